@@ -1,0 +1,20 @@
+// Compile-time switches. Set them here, or with -D for `arh try` and `arh build`.
+#pragma once
+
+// 1: a few contexts and one pass of clustering, for speed.
+#ifndef FAST
+#define FAST 0
+#endif
+
+// The context table's largest size. Smaller inputs get TABLE_BYTES_PER_BYTE for each byte.
+#ifndef TABLE_MIB
+#define TABLE_MIB (FAST ? 512 : 2048)
+#endif
+#ifndef TABLE_BYTES_PER_BYTE
+#define TABLE_BYTES_PER_BYTE (FAST ? 16 : 128)
+#endif
+
+// A word that occurs less often stays out of the dictionary, and is spelled each time.
+#ifndef MIN_WORD_COUNT
+#define MIN_WORD_COUNT 6
+#endif

@@ -1,0 +1,4 @@
+#pragma once
+
+// Ends the archive and writes out what is still buffered.
+void encoder_finish(void);
