@@ -1,0 +1,116 @@
+//! What every verb starts from: where the challenge is, and how to talk to the caller.
+
+use std::path::{Path, PathBuf};
+
+use arh_contract::config::FILE_NAME;
+use arh_contract::{Config, Failure, FailureKind, OrHost};
+use arh_harness::Tree;
+use arh_harness::tree::{FOLDER, TreeError};
+use arh_scoring::{Challenge, Data};
+
+use crate::exit::Stop;
+use crate::ui::Ui;
+
+pub struct Context {
+    folder: Option<PathBuf>,
+    pub ui: Ui,
+}
+
+#[derive(clap::Args)]
+pub struct DataOptions {
+    /// Score this file, or the one member of this .zip, and not the pinned corpus
+    #[arg(long, value_name = "FILE")]
+    corpus: Option<PathBuf>,
+    /// Score the built-in 1.5 MB sample, and not the pinned corpus
+    #[arg(long, conflicts_with = "corpus")]
+    sample: bool,
+}
+
+impl DataOptions {
+    pub fn data(&self) -> Data {
+        match &self.corpus {
+            Some(path) => Data::File(path.clone()),
+            None if self.sample => Data::Sample,
+            None => Data::Pinned,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SourceOptions {
+    /// The codec's sources [default: the challenge's src/]
+    #[arg(long, value_name = "DIR")]
+    pub src: Option<PathBuf>,
+}
+
+impl SourceOptions {
+    pub fn folder(&self, challenge: &Challenge) -> PathBuf {
+        self.src.clone().unwrap_or_else(|| challenge.src())
+    }
+
+    /// The outer error is the caller's mistake; the inner one is the sources' own fault.
+    pub fn load(&self, challenge: &Challenge) -> Result<Result<Tree, Failure>, Stop> {
+        match challenge.load_tree(&self.folder(challenge)) {
+            Ok(tree) => Ok(Ok(tree)),
+            Err(TreeError::Refused(reason)) => Ok(Err(Failure::new(FailureKind::BuildFailed, reason))),
+            Err(unreadable) => Err(unreadable.into()),
+        }
+    }
+
+    /// The compiler always sees the tree as `src/`. This names the files as they stand from the challenge.
+    pub fn with_real_paths(&self, challenge: &Challenge, failure: Failure) -> Failure {
+        let real = self.src.as_ref().and_then(|folder| folder.canonicalize().ok());
+        let Some(real) = real.filter(|_| failure.kind == FailureKind::BuildFailed) else { return failure };
+        let shown = real.strip_prefix(&challenge.root).unwrap_or(&real);
+        let rename = |word: &str| match Path::new(word).strip_prefix(FOLDER) {
+            Ok(_) => format!("{}{}", shown.display(), &word[FOLDER.len()..]),
+            Err(_) => word.to_owned(),
+        };
+        let renamed: String = failure.detail().split_inclusive([' ', '\n']).map(rename).collect();
+        Failure::new(failure.kind, renamed)
+    }
+}
+
+impl Context {
+    pub fn new(folder: Option<PathBuf>, json: bool) -> Self {
+        Self { folder, ui: Ui::new(json) }
+    }
+
+    pub fn challenge(&self) -> Result<Challenge, Stop> {
+        self.find()?.ok_or_else(|| self.no_challenge())
+    }
+
+    /// For verbs that are told all they need: outside any challenge they use the default rules.
+    pub fn challenge_or_default(&self) -> Result<Challenge, Stop> {
+        match self.find()? {
+            Some(challenge) => Ok(challenge),
+            None if self.folder.is_some() => Err(self.no_challenge()),
+            None => Ok(Challenge { root: self.start()?, config: Config::default() }),
+        }
+    }
+
+    /// As [`Self::challenge_or_default`] when the sources are named.
+    pub fn challenge_for(&self, sources: &SourceOptions) -> Result<Challenge, Stop> {
+        if sources.src.is_some() { self.challenge_or_default() } else { self.challenge() }
+    }
+
+    fn find(&self) -> Result<Option<Challenge>, Stop> {
+        Ok(Challenge::find(&self.start()?)?)
+    }
+
+    fn start(&self) -> Result<PathBuf, Stop> {
+        match &self.folder {
+            Some(folder) => folder
+                .canonicalize()
+                .map_err(|error| Stop::usage(format!("-C {}: {error}", folder.display()))),
+            None => Ok(std::env::current_dir().or_host("find the current folder")?),
+        }
+    }
+
+    fn no_challenge(&self) -> Stop {
+        let place = self.folder.as_ref().map_or("this folder".into(), |folder| folder.display().to_string());
+        Stop::usage(format!(
+            "no {FILE_NAME} in {place} or its parents; make a challenge with `arh init DIR`, or name one with -C DIR"
+        ))
+    }
+}

@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use arh_contract::text::commas;
+use arh_contract::{Failure, OrHost};
+use arh_grader::write_atomically;
+use arh_harness::Variant;
+use arh_sandbox::Blob;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::context::{Context, SourceOptions};
+use crate::exit::{Exit, Stop};
+use crate::ui::table::{row, table};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    sources: SourceOptions,
+    /// Where `compress` and `decompress` go
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The same code with symbols and line numbers, for perf and gdb
+    #[arg(long)]
+    debug: bool,
+    /// Define a macro, which an official build never does
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    defines: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Written {
+    path: String,
+    bytes: u64,
+    sha256: String,
+}
+
+pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
+    let challenge = context.challenge_for(&options.sources)?;
+    let variant = Variant { debug: options.debug, defines: options.defines };
+    let built = options
+        .sources
+        .load(&challenge)?
+        .and_then(|tree| challenge.build(&tree, &variant, &context.ui.progress));
+    let write = |name: &str, program: &Blob| -> Result<Written, Failure> {
+        let path = options.out.join(name);
+        let write = || {
+            std::fs::create_dir_all(&options.out)?;
+            write_atomically(&path, program.open()?, 0o777)?;
+            program.sha256()
+        };
+        let sha256 = write().or_host(format_args!("write {}", path.display()))?;
+        Ok(Written { path: path.display().to_string(), bytes: program.size(), sha256 })
+    };
+    let written = built
+        .and_then(|built| Ok([write("compress", &built.compress)?, write("decompress", &built.decompress)?]));
+    match written {
+        Ok(both) => {
+            let document =
+                json!({"outcome": "valid", "failure": null, "compress": both[0], "decompress": both[1]});
+            context.ui.answer(&document, |_| {
+                table("lrl", &both.each_ref().map(|file| row![file.path, commas(file.bytes), "bytes"]))
+            });
+            Ok(Exit::Good)
+        }
+        Err(failure) => {
+            let failure = options.sources.with_real_paths(&challenge, failure);
+            if !context.ui.json {
+                return Err(failure.into());
+            }
+            let document =
+                json!({"outcome": failure.outcome(), "failure": failure.kind, "detail": failure.detail()});
+            context.ui.answer(&document, |_| String::new());
+            Ok(failure.outcome().into())
+        }
+    }
+}

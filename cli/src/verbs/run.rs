@@ -1,0 +1,63 @@
+use std::path::PathBuf;
+
+use arh_contract::{Outcome, RunResult};
+use arh_grader::{ResultFolder, WorkerClient};
+use arh_scoring::Scored;
+
+use crate::context::{Context, DataOptions, SourceOptions};
+use crate::exit::{Exit, Stop};
+use crate::ui::result::describe;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    sources: SourceOptions,
+    #[command(flatten)]
+    data: DataOptions,
+    /// Keep result.json, items.json, `archive` and `decompress` here
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Grade a running arh-worker
+    #[arg(long, value_name = "URL", conflicts_with = "src")]
+    worker: Option<WorkerClient>,
+}
+
+pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
+    let (data, watch) = (options.data.data(), &context.ui.progress);
+    let challenge = if options.worker.is_some() {
+        context.challenge_or_default()
+    } else {
+        context.challenge_for(&options.sources)
+    }?;
+    let out = options.out.as_deref().map(ResultFolder::clear_with_files).transpose()?;
+
+    let Scored { mut result, files } = match &options.worker {
+        Some(worker) => challenge.score_worker(worker, &data, watch),
+        None => {
+            challenge.score(options.sources.load(&challenge)?.as_ref().map_err(Clone::clone), &data, watch)
+        }
+    };
+    if let Some(failure) = result.failure() {
+        result.fail(&options.sources.with_real_paths(&challenge, failure));
+    }
+    if let Some(out) = out {
+        let kept = files.map_or(Ok(()), |files| out.keep(&files.archive, &files.decompressor));
+        if let Err(failure) = kept.and_then(|()| out.write(&result)) {
+            // The run may have taken an hour, so its figures are still shown.
+            if result.outcome == Outcome::Valid {
+                context.ui.note(&describe(&result));
+            }
+            result.fail(&failure);
+        }
+    }
+    Ok(report(&result, context))
+}
+
+/// An error is no answer, so without --json it goes to stderr.
+pub fn report(result: &RunResult, context: &Context) -> Exit {
+    match result.failure().filter(|_| result.outcome == Outcome::Error && !context.ui.json) {
+        Some(failure) => context.ui.note(&failure.to_string()),
+        None => context.ui.answer(result, describe),
+    }
+    result.outcome.into()
+}

@@ -1,0 +1,291 @@
+//! autoresearch.toml.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use globset::{Glob, GlobBuilder};
+use rust_decimal::Decimal;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::Side;
+use crate::audit::Audit;
+
+pub const FILE_NAME: &str = "autoresearch.toml";
+pub const ENWIK8_SHA256: &str = "2b49720ec4d78c3c9fabaee6e4179a5e997302b3a70029f30f2d582218c024a8";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {reason}", path.display())]
+pub struct ConfigError {
+    path: PathBuf,
+    reason: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    #[serde(default)]
+    pub project: Project,
+    #[serde(default)]
+    pub metric: Metric,
+    pub corpus: CorpusPin,
+    #[serde(default)]
+    pub limits: Limits,
+    #[serde(default)]
+    pub gate: Gate,
+    #[serde(default)]
+    pub submission: Submission,
+    #[serde(default)]
+    pub runner: Runner,
+    #[serde(default)]
+    pub build: Build,
+    #[serde(default)]
+    pub audit: Audit,
+}
+
+impl Config {
+    /// Reads `path`. Paths inside it are taken from its folder.
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        let error = |reason: String| ConfigError { path: path.to_owned(), reason };
+        let text = std::fs::read_to_string(path).map_err(|cause| error(cause.to_string()))?;
+        let mut config = Self::parse(&text).map_err(error)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        config.corpus.path = config.corpus.path.map(|corpus| folder.join(corpus));
+        Ok(config)
+    }
+
+    /// For the worker and the grader: the named file, else the one in this folder, else enwik8's rules.
+    pub fn load_or_default(path: Option<&Path>) -> Result<Self, ConfigError> {
+        let here = Path::new(FILE_NAME);
+        path.or(here.exists().then_some(here)).map_or_else(|| Ok(Self::default()), Self::load)
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let config: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        if config.corpus.url.is_some() == config.corpus.path.is_some() {
+            return Err("[corpus] needs exactly one of `url` and `path`".into());
+        }
+        Ok(config)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Project {
+    pub name: String,
+}
+
+impl Default for Project {
+    fn default() -> Self {
+        Self { name: "hutter-enwik8".into() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Metric {
+    pub name: MetricName,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MetricName {
+    #[default]
+    TotalBytes,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CorpusPin {
+    #[serde(deserialize_with = "file_name")]
+    pub name: String,
+    pub url: Option<String>,
+    pub path: Option<PathBuf>,
+    pub bytes: u64,
+    /// Of the content, not of a zip around it.
+    #[serde(deserialize_with = "sha256")]
+    pub sha256: String,
+}
+
+impl Default for CorpusPin {
+    fn default() -> Self {
+        Self {
+            name: "enwik8".into(),
+            url: Some("https://mattmahoney.net/dc/enwik8.zip".into()),
+            path: None,
+            bytes: 100_000_000,
+            sha256: ENWIK8_SHA256.into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    #[serde(deserialize_with = "cap")]
+    pub cpu_s: u64,
+    #[serde(deserialize_with = "cap")]
+    pub wall_s: u64,
+    #[serde(deserialize_with = "cap")]
+    pub compress_memory_mib: u64,
+    #[serde(deserialize_with = "cap")]
+    pub decompress_memory_mib: u64,
+    #[serde(deserialize_with = "cap")]
+    pub max_decompressor_bytes: u64,
+    #[serde(deserialize_with = "cap")]
+    pub build_cpu_s: u64,
+    #[serde(deserialize_with = "cap")]
+    pub build_memory_mib: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            cpu_s: 1200,
+            wall_s: 1500,
+            compress_memory_mib: 6144,
+            decompress_memory_mib: 3072,
+            max_decompressor_bytes: 16_000_000,
+            build_cpu_s: 120,
+            build_memory_mib: 4096,
+        }
+    }
+}
+
+impl Limits {
+    pub fn memory_mib(&self, side: Side) -> u64 {
+        match side {
+            Side::Compress => self.compress_memory_mib,
+            Side::Decompress => self.decompress_memory_mib,
+        }
+    }
+
+    /// The most that one object file or executable may hold.
+    pub fn max_build_file_bytes(&self) -> u64 {
+        (4 * self.max_decompressor_bytes).max(64 << 20)
+    }
+
+    /// The largest reply that an honest worker can send for a corpus of this size.
+    pub fn max_reply_bytes(&self, corpus_bytes: u64) -> u64 {
+        crate::wire::body_bytes_for(max_archive_bytes(corpus_bytes) + self.max_decompressor_bytes)
+    }
+
+    /// The compressor's wall cap, and time to move the largest request and reply at 20 MB/s.
+    pub fn exchange_deadline(&self, corpus_bytes: u64) -> Duration {
+        let moved = crate::wire::body_bytes_for(corpus_bytes) + self.max_reply_bytes(corpus_bytes);
+        Duration::from_secs(self.wall_s + 5 + moved / 20_000_000)
+    }
+}
+
+pub fn max_archive_bytes(corpus_bytes: u64) -> u64 {
+    2 * corpus_bytes + (1 << 20)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    #[serde(deserialize_with = "share")]
+    pub mmi: Decimal,
+    #[serde(deserialize_with = "share")]
+    pub epsilon: Decimal,
+    #[serde(deserialize_with = "cap")]
+    pub k: u64,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self { mmi: Decimal::new(5, 3), epsilon: Decimal::new(5, 2), k: 20 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Submission {
+    pub editable: Vec<Pattern>,
+    #[serde(deserialize_with = "cap")]
+    pub max_diff_bytes: u64,
+    #[serde(deserialize_with = "cap")]
+    pub max_tree_bytes: u64,
+}
+
+impl Default for Submission {
+    fn default() -> Self {
+        let editable = vec![Pattern::try_from("src/**".to_owned()).expect("a valid pattern")];
+        Self { editable, max_diff_bytes: 1_000_000, max_tree_bytes: 32_000_000 }
+    }
+}
+
+/// A path pattern in which `*` stays within one folder and `**` crosses folders.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Pattern(pub Glob);
+
+impl TryFrom<String> for Pattern {
+    type Error = globset::Error;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        GlobBuilder::new(&text).literal_separator(true).build().map(Self)
+    }
+}
+
+impl From<Pattern> for String {
+    fn from(pattern: Pattern) -> Self {
+        pattern.0.glob().to_owned()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Runner {
+    pub class: String,
+    #[serde(deserialize_with = "cap")]
+    pub startup_timeout_s: u64,
+}
+
+impl Default for Runner {
+    fn default() -> Self {
+        Self { class: "cpu-m".into(), startup_timeout_s: 60 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Build {
+    pub egress: Vec<String>,
+}
+
+impl Default for Build {
+    fn default() -> Self {
+        Self { egress: vec!["ziglang.org".into(), "mattmahoney.net".into()] }
+    }
+}
+
+// The checks below run inside the parser, so that their errors name the line.
+
+/// Bounded, so that no arithmetic on a cap can overflow.
+fn cap<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
+    Some(u64::deserialize(input)?)
+        .filter(|value| (1..=1_000_000_000_000).contains(value))
+        .ok_or_else(|| D::Error::custom("must be from 1 to 1,000,000,000,000"))
+}
+
+fn share<'de, D: Deserializer<'de>>(input: D) -> Result<Decimal, D::Error> {
+    // A float prints as the shortest decimal that reads back the same, which is the one that was written.
+    Decimal::from_str_exact(&f64::deserialize(input)?.to_string())
+        .ok()
+        .filter(|value| (Decimal::ZERO..=Decimal::ONE).contains(value) && value.scale() <= 6)
+        .ok_or_else(|| D::Error::custom("must be from 0 to 1, with at most 6 decimal places"))
+}
+
+fn sha256<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    Some(String::deserialize(input)?.to_ascii_lowercase())
+        .filter(|text| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .ok_or_else(|| D::Error::custom("must be 64 hex digits, as sha256sum prints them"))
+}
+
+fn file_name<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    Some(String::deserialize(input)?)
+        .filter(|name| Path::new(name).file_name().is_some_and(|last| last == name.as_str()))
+        .filter(|name| name.len() <= 200 && !name.contains(char::is_control))
+        .ok_or_else(|| D::Error::custom("must be a plain file name, without a folder"))
+}

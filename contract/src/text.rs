@@ -1,0 +1,29 @@
+//! Text for people: counts with commas, and other people's words made safe to print.
+
+use thousands::Separable;
+
+pub fn commas(count: impl Separable) -> String {
+    count.separate_with_commas()
+}
+
+/// Spells out whatever a terminal would obey instead of show. Line breaks and tabs stay.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders_text || (character.is_control() && !matches!(character, '\n' | '\t')) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// Cuts `text` to `max_bytes`, and marks the cut.
+pub fn shorten(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(max_bytes)])
+}

@@ -1,0 +1,124 @@
+//! The JSON that grader and worker exchange.
+//!
+//! A body holds whole files as base64, so it is never in memory: [`Splitter`] streams those strings into
+//! files and leaves a small skeleton for serde_json, and [`Body`] streams them back out.
+
+mod body;
+mod decoder;
+mod splitter;
+
+use std::io::{Read, Write};
+use std::sync::LazyLock;
+
+use base64::engine::{Simd, general_purpose::PAD};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub use body::Body;
+pub use splitter::{Document, Splitter};
+
+use crate::{Failure, FailureKind, Usage};
+
+pub const MAX_ITEMS: usize = 16;
+
+static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(PAD));
+
+/// The size of a body that carries `file_bytes`, with room for escapes such as `\/` and for the JSON around it.
+pub fn body_bytes_for(file_bytes: u64) -> u64 {
+    file_bytes + file_bytes / 2 + (1 << 20)
+}
+
+/// What a worker made of one item.
+pub struct Packed<F> {
+    pub archive: F,
+    pub decompressor: F,
+    pub usage: Usage,
+}
+
+/// A file to send, and its length.
+pub type Attachment = (Box<dyn Read + Send>, u64);
+
+pub fn request_splitter<W: Write>(new_file: fn() -> std::io::Result<W>) -> Splitter<W> {
+    Splitter::new(&["data"], new_file)
+}
+
+pub fn reply_splitter<W: Write>(new_file: fn() -> std::io::Result<W>) -> Splitter<W> {
+    Splitter::new(&["archive", "decompressor"], new_file)
+}
+
+pub fn write_request(name: &str, data: Attachment) -> Body {
+    Body::default().text(format!(r#"{{"items":[{{"name":{},"data":"#, json!(name))).file(data).text("}]}")
+}
+
+/// The data of each item, or what is wrong with the request.
+pub fn read_request<W>(mut request: Document<W>) -> Result<Vec<W>, String> {
+    let Some(Value::Array(items)) = request.skeleton.get_mut("items").map(Value::take) else {
+        return Err(r#"the body must be {"items": [...]}"#.into());
+    };
+    if items.len() > MAX_ITEMS {
+        return Err(format!("a request may hold at most {MAX_ITEMS} items"));
+    }
+    let data_of = |item: &Value| match item.get("name") {
+        Some(Value::String(_)) => request.take_file(item, "data"),
+        _ => Err(r#"each item must be {"name": TEXT, "data": BASE64}"#.into()),
+    };
+    items.iter().map(data_of).collect()
+}
+
+pub fn write_reply(outputs: Vec<Result<Packed<Attachment>, Failure>>) -> Body {
+    let mut body = Body::default().text(r#"{"outputs":["#);
+    for (index, output) in outputs.into_iter().enumerate() {
+        body = body.text(if index == 0 { "" } else { "," });
+        body = match output {
+            Ok(Packed { archive, decompressor, usage }) => body
+                .text(format!(r#"{{"cpu_s":{},"peak_mib":{},"archive":"#, usage.cpu_s, usage.peak_mib))
+                .file(archive)
+                .text(r#","decompressor":"#)
+                .file(decompressor)
+                .text("}"),
+            Err(failure) => {
+                body.text(json!({"failure": failure.kind, "detail": failure.detail()}).to_string())
+            }
+        };
+    }
+    body.text("]}")
+}
+
+/// The reply's one output. The failure is the worker's own report, or what is wrong with the reply.
+pub fn read_reply<W>(mut reply: Document<W>) -> Result<Packed<W>, Failure> {
+    #[derive(Deserialize)]
+    struct Reported {
+        failure: FailureKind,
+        detail: String,
+    }
+    let schema = |reason: String| Failure::new(FailureKind::Schema, format!("the worker's output: {reason}"));
+
+    let Some(Value::Array(outputs)) = reply.skeleton.get_mut("outputs").map(Value::take) else {
+        return Err(Failure::new(FailureKind::BadShape, r#"the worker's reply is not {"outputs": [...]}"#));
+    };
+    let [output] = outputs.as_slice() else {
+        let detail = format!("the worker sent {} outputs for 1 item", outputs.len());
+        return Err(Failure::new(FailureKind::WrongCount, detail));
+    };
+    if output.is_null() {
+        return Err(Failure::new(FailureKind::Null, "the worker's output is null"));
+    }
+    if !output.is_object() {
+        return Err(schema("it is not an object".into()));
+    }
+    if output.get("failure").is_some_and(|kind| !kind.is_null()) {
+        let Reported { failure, detail } =
+            Reported::deserialize(output).map_err(|error| schema(error.to_string()))?;
+        if !failure.is_workers() {
+            return Err(schema(format!("{failure} is not a kind that a worker may report")));
+        }
+        return Err(Failure::new(failure, detail));
+    }
+    let usage = Usage::deserialize(output).map_err(|error| schema(error.to_string()))?;
+    if usage.cpu_s < 0.0 || usage.peak_mib < 0.0 {
+        return Err(schema("`cpu_s` and `peak_mib` cannot be negative".into()));
+    }
+    let archive = reply.take_file(output, "archive").map_err(schema)?;
+    let decompressor = reply.take_file(output, "decompressor").map_err(schema)?;
+    Ok(Packed { archive, decompressor, usage })
+}

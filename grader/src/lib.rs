@@ -1,0 +1,15 @@
+//! The judge's half of a run: the corpus, the decompressor, the comparison and the score.
+
+mod client;
+mod corpus;
+mod output;
+mod pinned;
+mod roundtrip;
+mod scorecard;
+
+pub use client::WorkerClient;
+pub use corpus::Corpus;
+pub use output::{ResultFolder, write_atomically};
+pub use pinned::{PinnedCorpus, Source};
+pub use roundtrip::Decompression;
+pub use scorecard::{Scorecard, Verified, admit_decompressor, fingerprint};

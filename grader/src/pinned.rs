@@ -1,0 +1,95 @@
+//! Finds the challenge's own corpus, downloads it once, and checks it against its pin.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use arh_cache::{Cache, Download};
+use arh_contract::text::commas;
+use arh_contract::{Config, Failure, Stage, Watch};
+
+use crate::corpus::{invalid_set, is_zip};
+use crate::{Corpus, write_atomically};
+
+pub struct PinnedCorpus<'a>(pub &'a Config);
+
+pub enum Source {
+    Here(PathBuf),
+    /// Not downloaded yet.
+    Remote,
+}
+
+impl PinnedCorpus<'_> {
+    pub fn locate(&self) -> Result<Source, Failure> {
+        let found = match &self.0.corpus.path {
+            Some(path) => Some(path.clone()),
+            None => self.find_in(&self.drop_folder(&Cache::locate()?)),
+        };
+        Ok(found.map_or(Source::Remote, Source::Here))
+    }
+
+    pub fn open_or_fetch(&self, watch: &dyn Watch) -> Result<Corpus, Failure> {
+        match self.locate()? {
+            Source::Here(path) => self.open(&path),
+            Source::Remote => self.fetch(&Cache::locate()?, watch),
+        }
+    }
+
+    /// The file in `folder` that has the corpus's name, bare or with `.zip`.
+    pub fn find_in(&self, folder: &Path) -> Option<PathBuf> {
+        let name = &self.0.corpus.name;
+        [folder.join(name), folder.join(format!("{name}.zip"))].into_iter().find(|path| path.exists())
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Corpus, Failure> {
+        self.check(Corpus::open(path)?, path.display())
+    }
+
+    /// Where a download is kept, and where a person can put the file instead.
+    pub fn drop_folder(&self, cache: &Cache) -> PathBuf {
+        cache.root().join("corpora").join(&self.0.corpus.sha256[..16])
+    }
+
+    fn check(&self, corpus: Corpus, origin: impl std::fmt::Display) -> Result<Corpus, Failure> {
+        let pin = &self.0.corpus;
+        if corpus.size() == pin.bytes && corpus.sha256() == pin.sha256 {
+            return Ok(corpus.named(&pin.name));
+        }
+        Err(invalid_set(format!(
+            "{origin} is not the pinned corpus: it has {} bytes with SHA-256 {}, and autoresearch.toml says {} bytes with {}",
+            commas(corpus.size()),
+            corpus.sha256(),
+            commas(pin.bytes),
+            pin.sha256
+        )))
+    }
+
+    fn fetch(&self, cache: &Cache, watch: &dyn Watch) -> Result<Corpus, Failure> {
+        let (pin, folder) = (&self.0.corpus, self.drop_folder(cache));
+        let (url, kept) = (pin.url.as_deref().unwrap_or_default(), folder.join(&pin.name));
+        let _lock = cache.lock(&folder, Stage::FetchCorpus, watch)?;
+        if kept.exists() {
+            return self.open(&kept);
+        }
+        fs::create_dir_all(&folder).map_err(|error| cache.unwritable(error))?;
+        let zipped = is_zip(Path::new(url.split(['?', '#']).next().unwrap_or(url)));
+        let partial = folder.join(if zipped { ".partial.zip" } else { ".partial" });
+
+        let max_bytes = pin.bytes + pin.bytes / 100 + (1 << 20);
+        let download = Download { url, egress: &self.0.build.egress, max_bytes, stage: Stage::FetchCorpus };
+        let fetched = download.to(&partial, watch).map_err(|trouble| {
+            invalid_set(format!(
+                "cannot download the corpus from {url}: {trouble}\nPut {name} or {name}.zip in {}, or score other data \
+                 with --corpus FILE or --sample",
+                folder.display(),
+                name = pin.name
+            ))
+        });
+        let corpus = fetched.and_then(|()| self.check(Corpus::open(&partial)?, url));
+        let _ = fs::remove_file(&partial);
+        let corpus = corpus?;
+        arh_sandbox::reopen(corpus.file())
+            .and_then(|content| write_atomically(&kept, content, 0o666))
+            .map_err(|error| cache.unwritable(error))?;
+        Ok(corpus)
+    }
+}

@@ -1,0 +1,159 @@
+//! The fixed build: a tree in, two static executables out.
+
+mod command;
+mod step;
+mod store;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use arh_cache::Cache;
+use arh_contract::digest::sha256_of_parts;
+use arh_contract::{Config, Failure, FailureKind, OrHost, Side, Stage, Watch, recipe};
+use arh_sandbox::{Blob, BlobWriter};
+
+pub use command::editor_flags;
+
+use crate::scratch::Scratch;
+use crate::tree::FOLDER;
+use crate::{Language, Toolchain, Tree};
+use step::Steps;
+
+const COMMON: &str = "common";
+
+#[derive(Clone, Debug)]
+pub struct Programs {
+    pub compress: Blob,
+    pub decompress: Blob,
+}
+
+/// Departures from the official build, which is the default.
+#[derive(Clone, Debug, Default)]
+pub struct Variant {
+    /// The same code, with symbols and line numbers.
+    pub debug: bool,
+    /// `NAME=VALUE`
+    pub defines: Vec<String>,
+}
+
+pub struct Build<'a> {
+    pub cache: &'a Cache,
+    pub config: &'a Config,
+    pub tree: &'a Tree,
+    pub variant: &'a Variant,
+    pub watch: &'a dyn Watch,
+}
+
+/// One source file, and where its object goes.
+struct Unit<'a> {
+    path: &'a str,
+    language: Language,
+    object: String,
+}
+
+impl Unit<'_> {
+    fn is_in(&self, folder: &str) -> bool {
+        self.path.split_once('/').is_some_and(|(first, _)| first == folder)
+    }
+}
+
+impl Build<'_> {
+    pub fn run(&self) -> Result<Programs, Failure> {
+        arh_sandbox::check_host()?;
+        let toolchain = Toolchain::find_or_fetch(self.cache, &self.config.build.egress, self.watch)?;
+        let rules = format!("{} {:?} {:?}", env!("CARGO_PKG_VERSION"), self.variant, self.config.limits);
+        let key = sha256_of_parts([self.tree.sha256(), recipe::describe(), rules]);
+        if let Some(programs) = store::load(self.cache, &key) {
+            return Ok(programs);
+        }
+        let programs = self.compile_and_link(&toolchain)?;
+        // The store only saves time, so a cache that cannot take it is no error.
+        let _ = store::save(self.cache, &key, &programs);
+        Ok(programs)
+    }
+
+    fn compile_and_link(&self, toolchain: &Toolchain) -> Result<Programs, Failure> {
+        let units = units(self.tree)?;
+        let libc = toolchain.libraries(Language::C, self.watch)?;
+        let uses_cxx = units.iter().any(|unit| unit.language == Language::Cxx);
+        let libcxx = if uses_cxx { toolchain.libraries(Language::Cxx, self.watch)? } else { Vec::new() };
+
+        self.watch.progress(Stage::Build, None);
+        let storing = format!("write to the temporary folder {}", std::env::temp_dir().display());
+        let scratch = Scratch::new().or_host(&storing)?;
+        let (sources, objects) = (scratch.path().join(FOLDER), scratch.path().join("objects"));
+        self.tree.write(&sources).and_then(|()| std::fs::create_dir(&objects)).or_host(&storing)?;
+        let steps = Steps::new(toolchain.zig(), scratch.path(), &self.config.limits, self.watch);
+
+        in_parallel(&units, |unit| {
+            let mut readable = toolchain.include_folders(unit.language);
+            readable.push(sources.clone());
+            let mut object = File::create(scratch.path().join(&unit.object)).or_host(&storing)?;
+            let arguments = command::compile(toolchain, unit, self.variant);
+            steps.run(&format!("compiling {FOLDER}/{}", unit.path), &arguments, &readable, &mut object)
+        })?;
+
+        let linked = in_parallel(&[Side::Compress, Side::Decompress], |side| {
+            let own: Vec<&Unit> =
+                units.iter().filter(|unit| unit.is_in(&side.to_string()) || unit.is_in(COMMON)).collect();
+            let own_cxx =
+                if own.iter().any(|unit| unit.language == Language::Cxx) { &libcxx[..] } else { &[] };
+            let libraries = [own_cxx, &libc].concat();
+            let readable: Vec<PathBuf> = libraries.iter().chain([&objects]).cloned().collect();
+            let mut executable = BlobWriter::new().or_host("store a program")?;
+            steps.run(
+                &format!("linking {side}"),
+                &command::link(&own, &libraries, self.variant),
+                &readable,
+                &mut executable,
+            )?;
+            executable.seal().or_host("store a program")
+        })?;
+        Ok(Programs { compress: linked[0].clone(), decompress: linked[1].clone() })
+    }
+}
+
+fn units(tree: &Tree) -> Result<Vec<Unit<'_>>, Failure> {
+    let language = |path: &str| match Path::new(path).extension()?.to_str()? {
+        "c" => Some(Language::C),
+        "cpp" => Some(Language::Cxx),
+        _ => None,
+    };
+    let sources = tree.files().keys().filter_map(|path| Some((path.as_str(), language(path)?)));
+    let units: Vec<Unit> = (0..)
+        .zip(sources)
+        .map(|(index, (path, language))| Unit { path, language, object: format!("objects/{index}.o") })
+        .filter(|unit| ["compress", "decompress", COMMON].iter().any(|folder| unit.is_in(folder)))
+        .collect();
+    for side in [Side::Compress, Side::Decompress] {
+        if !units.iter().any(|unit| unit.is_in(&side.to_string())) {
+            return Err(Failure::new(
+                FailureKind::BuildFailed,
+                format!("{FOLDER}/{side}/ holds no .c or .cpp file"),
+            ));
+        }
+    }
+    Ok(units)
+}
+
+/// Works through `items` on all cores. The failure reported is that of the first item, whichever came first.
+fn in_parallel<I: Sync, T: Send>(
+    items: &[I],
+    work: impl Fn(&I) -> Result<T, Failure> + Sync,
+) -> Result<Vec<T>, Failure> {
+    let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let results = Mutex::new(std::collections::BTreeMap::new());
+    let take_turns = || {
+        while !failed.load(Ordering::Relaxed) {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(result) = items.get(index).map(&work) else { break };
+            failed.fetch_or(result.is_err(), Ordering::Relaxed);
+            results.lock().expect("nothing panics under this lock").insert(index, result);
+        }
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| (0..cores.min(items.len())).for_each(|_| drop(scope.spawn(take_turns))));
+    results.into_inner().expect("nothing panics under this lock").into_values().collect()
+}

@@ -1,0 +1,97 @@
+//! Runs the compiler or the linker once, confined, against the whole build's budget.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use arh_contract::config::Limits;
+use arh_contract::text::commas;
+use arh_contract::{Failure, FailureKind, Watch};
+use arh_sandbox::{Caps, Ending, Sink, Tool};
+
+/// The objects and both programs together, as a multiple of the cap on one.
+const FILES_IN_BUDGET: u64 = 4;
+
+pub struct Steps<'a> {
+    zig: PathBuf,
+    folder: &'a Path,
+    limits: &'a Limits,
+    watch: &'a dyn Watch,
+    spent_ms: AtomicU64,
+    written_bytes: AtomicU64,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(zig: PathBuf, folder: &'a Path, limits: &'a Limits, watch: &'a dyn Watch) -> Self {
+        Self { zig, folder, limits, watch, spent_ms: 0.into(), written_bytes: 0.into() }
+    }
+
+    pub fn run(
+        &self,
+        doing: &str,
+        arguments: &[OsString],
+        readable: &[PathBuf],
+        product: &mut dyn Write,
+    ) -> Result<(), Failure> {
+        let budget_ms = self.limits.build_cpu_s * 1000;
+        let cpu_s = budget_ms.saturating_sub(self.spent_ms.load(Relaxed)).div_ceil(1000).max(1);
+        let tool = Tool {
+            executable: &self.zig,
+            arguments,
+            // Fixes __DATE__, __TIME__ and __TIMESTAMP__.
+            environment: &["SOURCE_DATE_EPOCH=0"],
+            folder: self.folder,
+            readable: &readable.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
+            // The tools never sleep, so the wall cap is only a backstop.
+            caps: Caps { cpu_s, wall_s: 10 * cpu_s + 60, memory_mib: self.limits.build_memory_mib },
+        };
+        let report = tool.run(&mut Product { steps: self, product, bytes: 0 })?;
+        let used_ms = (report.usage.cpu_s * 1000.0) as u64;
+        let over_budget = self.spent_ms.fetch_add(used_ms, Relaxed) + used_ms > budget_ms;
+
+        let limit = |detail| Err(Failure::new(FailureKind::BuildLimit, detail));
+        let said = String::from_utf8_lossy(&report.stderr);
+        match report.ending {
+            _ if over_budget || report.ending == Ending::Cpu => {
+                limit(format!("{doing} passed the build's cap of {} CPU seconds", self.limits.build_cpu_s))
+            }
+            Ending::Success => Ok(()),
+            Ending::Stopped => {
+                let cap = commas(self.limits.max_build_file_bytes());
+                limit(format!(
+                    "{doing} passed the cap on output: {cap} bytes a file, and {FILES_IN_BUDGET} times that in all"
+                ))
+            }
+            Ending::Cpu | Ending::Timeout | Ending::Memory { .. } => limit(report.explain(doing)),
+            Ending::Exit(_) => {
+                Err(Failure::new(FailureKind::BuildFailed, format!("{doing} failed:\n{said}")))
+            }
+            Ending::Crash(_) => {
+                Err(Failure::new(FailureKind::BuildFailed, format!("{}\n{said}", report.explain(doing))))
+            }
+        }
+    }
+}
+
+struct Product<'a> {
+    steps: &'a Steps<'a>,
+    product: &'a mut dyn Write,
+    bytes: u64,
+}
+
+impl Sink for Product<'_> {
+    fn take(&mut self, bytes: &[u8]) -> io::Result<ControlFlow<()>> {
+        let (more, cap) = (bytes.len() as u64, self.steps.limits.max_build_file_bytes());
+        self.bytes += more;
+        if self.bytes > cap || self.steps.written_bytes.fetch_add(more, Relaxed) > FILES_IN_BUDGET * cap {
+            return Ok(ControlFlow::Break(()));
+        }
+        self.product.write_all(bytes).map(ControlFlow::Continue)
+    }
+
+    fn tick(&mut self, _input_position: u64) -> ControlFlow<()> {
+        if self.steps.watch.cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

@@ -1,0 +1,15 @@
+//! The submitter's half of a run: sources, the pinned toolchain, the fixed build, the compressor, the worker.
+
+mod build;
+mod compress;
+mod sample;
+pub mod scratch;
+mod toolchain;
+pub mod tree;
+pub mod worker;
+
+pub use build::{Build, Programs, Variant, editor_flags};
+pub use compress::Compression;
+pub use sample::sample;
+pub use toolchain::{Language, Toolchain};
+pub use tree::Tree;

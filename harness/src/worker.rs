@@ -1,0 +1,152 @@
+//! The HTTP worker: runs the compressor on what it is sent, and answers with the archive and the decompressor.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use arh_contract::config::Limits;
+use arh_contract::text::commas;
+use arh_contract::wire::{self, Attachment, Packed};
+use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side};
+use arh_sandbox::{BlobWriter, Executable};
+use axum::body::{Body, HttpBody};
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use futures_util::StreamExt;
+use serde_json::json;
+use tokio::sync::Semaphore;
+
+use crate::{Compression, Programs};
+
+/// A request may carry this much, or the challenge's corpus if that is larger.
+const MIN_INPUT_CAP: u64 = 1 << 30;
+/// More requests wait unread, which bounds the memory that their data takes.
+const MAX_RECEIVED: usize = 4;
+const MAX_SILENCE: Duration = Duration::from_secs(30);
+
+struct Worker {
+    programs: Programs,
+    limits: Limits,
+    max_body_bytes: u64,
+    received: Arc<Semaphore>,
+    /// One compressor at a time, so that each has the machine that its caps assume.
+    running: Arc<Semaphore>,
+}
+
+struct Refusal(StatusCode, String);
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({"error": self.1}))).into_response()
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        let status = match failure.kind {
+            FailureKind::NotJson => StatusCode::BAD_REQUEST,
+            FailureKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self(status, failure.detail().into())
+    }
+}
+
+/// axum drops a handler whose client has gone, and this with it.
+struct CancelOnDrop(Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+pub fn router(programs: Programs, config: &Config) -> Router {
+    let worker = Worker {
+        programs,
+        limits: config.limits,
+        max_body_bytes: wire::body_bytes_for(config.corpus.bytes.max(MIN_INPUT_CAP)),
+        received: Semaphore::new(MAX_RECEIVED).into(),
+        running: Semaphore::new(1).into(),
+    };
+    let refuse = |status| {
+        move || async move { Refusal(status, "the worker serves GET /healthz and POST /run".into()) }
+    };
+    Router::new()
+        .route("/healthz", get(async || Json(json!({"ready": true}))))
+        .route("/run", post(run))
+        .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED))
+        .fallback(refuse(StatusCode::NOT_FOUND))
+        .with_state(Arc::new(worker))
+}
+
+async fn run(State(worker): State<Arc<Worker>>, body: Body) -> Result<Response, Refusal> {
+    worker.check_size(body.size_hint().lower())?;
+    let _received = worker.received.acquire().await.or_host("wait for a turn")?;
+    let inputs = worker.receive(body).await?;
+    let turn = worker.running.clone().acquire_owned().await.or_host("wait for a turn")?;
+
+    let cancel = CancelOnDrop(Arc::default());
+    let (cancelled, runner) = (cancel.0.clone(), worker.clone());
+    let outputs = tokio::task::spawn_blocking(move || {
+        let _turn = turn;
+        let output = |input| match runner.pack(input, &cancelled) {
+            Err(failure) if failure.outcome() == Outcome::Error => Err(failure),
+            output => Ok(output),
+        };
+        inputs.into_iter().map(output).collect::<Result<Vec<_>, Failure>>()
+    });
+    let mut reply = wire::write_reply(outputs.await.or_host("run the compressor")??);
+
+    let headers = [
+        (header::CONTENT_TYPE, "application/json".into()),
+        (header::CONTENT_LENGTH, reply.content_length().to_string()),
+    ];
+    let pieces = futures_util::stream::iter(std::iter::from_fn(move || reply.next_piece().transpose()));
+    Ok((headers, Body::from_stream(pieces)).into_response())
+}
+
+impl Worker {
+    fn check_size(&self, body_bytes: u64) -> Result<(), Refusal> {
+        if body_bytes <= self.max_body_bytes {
+            return Ok(());
+        }
+        Err(Refusal(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("the body is over {} bytes", commas(self.max_body_bytes)),
+        ))
+    }
+
+    async fn receive(&self, body: Body) -> Result<Vec<BlobWriter>, Refusal> {
+        let bad_request = |reason| Refusal(StatusCode::BAD_REQUEST, reason);
+        let silent =
+            |_| Refusal(StatusCode::REQUEST_TIMEOUT, format!("the body stalled for {MAX_SILENCE:?}"));
+        let (mut pieces, mut bytes) = (body.into_data_stream(), 0);
+        let mut splitter = Ok(wire::request_splitter(BlobWriter::new));
+        // A bad body is read to its end too: most clients look for an answer only once they have sent it all.
+        while let Some(piece) = tokio::time::timeout(MAX_SILENCE, pieces.next()).await.map_err(silent)? {
+            let piece = piece.map_err(|error| bad_request(format!("the body was cut off: {error}")))?;
+            bytes += piece.len() as u64;
+            self.check_size(bytes)?;
+            splitter = splitter.and_then(|mut splitter| splitter.push(&piece).map(|()| splitter));
+        }
+        wire::read_request(splitter?.finish()?).map_err(bad_request)
+    }
+
+    fn pack(&self, input: BlobWriter, cancelled: &AtomicBool) -> Result<Packed<Attachment>, Failure> {
+        let compressor = &Executable::check(self.programs.compress.clone(), Side::Compress)?;
+        let input = &input.seal().and_then(|blob| blob.open()).or_host("seal the input")?;
+        let attempt = Compression { compressor, input, limits: &self.limits, watch: cancelled }.run();
+        let archive = attempt.result?.attachment(u64::MAX).or_host("read the archive")?;
+        // One byte past the cap shows the grader that it is too large, and still fits the exchange.
+        let decompressor = self.programs.decompress.attachment(self.limits.max_decompressor_bytes + 1);
+        Ok(Packed {
+            archive,
+            decompressor: decompressor.or_host("read the decompressor")?,
+            usage: attempt.usage.unwrap_or_default(),
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! What the host must have before anything runs.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::os::fd::AsFd;
+
+use arh_contract::config::Limits;
+use arh_contract::{Failure, OrHost, Side};
+
+use crate::{Blob, Ending, Executable, Program, Sink, landlock_abi, sys};
+
+pub fn check_host() -> Result<(), Failure> {
+    landlock_abi()?;
+    check_seccomp()?;
+    check_cpu()
+}
+
+pub fn check_seccomp() -> Result<(), Failure> {
+    sys::seccomp_can_kill().map_err(|errno| {
+        Failure::host(format!(
+            "seccomp filters are not available ({errno:?}), so nothing runs: use a kernel built with \
+             CONFIG_SECCOMP_FILTER, and let any container around arh call seccomp"
+        ))
+    })
+}
+
+/// On an older processor every program would crash, and that is no submission's fault.
+pub fn check_cpu() -> Result<(), Failure> {
+    use std::arch::is_x86_feature_detected as has;
+    if has!("avx2")
+        && has!("fma")
+        && has!("bmi1")
+        && has!("bmi2")
+        && has!("lzcnt")
+        && has!("movbe")
+        && has!("f16c")
+    {
+        return Ok(());
+    }
+    Err(Failure::host(
+        "this processor lacks x86-64-v3 (AVX2, FMA, BMI2), which programs are built for: use a newer one",
+    ))
+}
+
+pub fn host_memory_mib() -> Result<u64, Failure> {
+    Ok(nix::sys::sysinfo::sysinfo().or_host("read the host's memory")?.ram_total() >> 20)
+}
+
+/// Runs a probe that exits with the errno of opening `/`, under the same caps as a compressor.
+pub fn check_launch(limits: &Limits) -> Result<(), Failure> {
+    struct Discard;
+    impl Sink for Discard {
+        fn take(&mut self, _: &[u8]) -> io::Result<ControlFlow<()>> {
+            Ok(ControlFlow::Continue(()))
+        }
+    }
+    let [probe, input] =
+        [&probe()[..], &[]].map(|bytes| Blob::from_bytes(bytes).or_host("make a sealed file"));
+    let executable = &Executable::check(probe?, Side::Compress)?;
+    let input = input?.open().or_host("reopen a file through /proc")?;
+    let report =
+        Program { executable, input: input.as_fd(), limits, keep_stderr: false }.run(&mut Discard)?;
+    match report.ending {
+        Ending::Exit(libc::EPERM) => Ok(()),
+        _ => Err(Failure::host(format!("the sandbox does not work here: {}", report.explain("the probe")))),
+    }
+}
+
+/// Assembled by hand, because the host is checked before there is a compiler.
+fn probe() -> Vec<u8> {
+    const BASE: u64 = 0x40_0000;
+    const HEADERS: u64 = 64 + 56;
+    let code: &[&[u8]] = &[
+        &[0x6a, b'/'],       // push "/"
+        &[0x48, 0x89, 0xe7], // mov rdi, rsp
+        &[0x31, 0xf6],       // xor esi, esi
+        &[0x6a, 2, 0x58],    // rax = open
+        &[0x0f, 0x05],       // syscall
+        &[0xf7, 0xd8, 0x97], // edi = -eax
+        &[0x6a, 60, 0x58],   // rax = exit
+        &[0x0f, 0x05],       // syscall
+    ];
+    let size = HEADERS + code.concat().len() as u64;
+    // As 64-bit words: the file's header, then one readable and executable segment that holds the whole file.
+    let header = [0x0001_0102_464c_457f, 0, 0x1_003e_0002, BASE + HEADERS, 64, 0, 0x0038_0040 << 32, 1];
+    let segment = [0x5_0000_0001, 0, BASE, BASE, size, size, 4096];
+    header.iter().chain(&segment).flat_map(|word| word.to_le_bytes()).chain(code.concat()).collect()
+}

@@ -1,0 +1,31 @@
+//! Runs one program under Landlock, seccomp and rlimits, and says how it ended and what it used.
+//!
+//! There is no unconfined mode: where the kernel cannot enforce a layer, nothing runs.
+//! All of arh's unsafe code is in [`sys`].
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+compile_error!("arh runs on x86-64 Linux only");
+
+mod blob;
+mod elf;
+mod filter;
+mod host;
+mod landlock;
+mod observer;
+pub mod policy;
+mod program;
+mod report;
+mod supervisor;
+#[allow(unsafe_code)]
+mod sys;
+mod tool;
+
+pub use blob::{Blob, BlobWriter, reopen};
+pub use elf::Executable;
+pub use host::{check_cpu, check_host, check_launch, check_seccomp, host_memory_mib};
+pub use landlock::{landlock_abi, landlock_ruleset};
+pub use program::{Attempt, Program};
+pub use report::{Ending, Report};
+pub use supervisor::{Caps, Sink};
+pub use sys::die_with_parent;
+pub use tool::Tool;

@@ -1,0 +1,135 @@
+//! How a confined process ended, and whose fault that is.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use arh_contract::text::commas;
+use arh_contract::{Failure, Usage};
+use nix::sys::signal::Signal;
+
+use crate::Caps;
+use crate::observer::Observations;
+use crate::policy::STACK_BYTES;
+
+/// A process that spent less of its wall cap than this on its own work and sleep was held up by the host.
+const OWN_SHARE_OF_WALL: f64 = 0.9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Success,
+    /// The sink had seen enough.
+    Stopped,
+    Exit(i32),
+    Crash(Signal),
+    Cpu,
+    Timeout,
+    /// It failed after being refused address space; `wanted_bytes` is what it would have had.
+    Memory {
+        wanted_bytes: u64,
+    },
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub ending: Ending,
+    pub usage: Usage,
+    pub first_denied: Option<String>,
+    /// The start of what it wrote to descriptor 2, where that was kept.
+    pub stderr: Vec<u8>,
+    pub(crate) caps: Caps,
+}
+
+/// Why the supervisor killed the process. Recorded first, because SIGKILL alone proves nothing.
+#[derive(Clone, Copy)]
+pub enum Kill {
+    Stopped,
+    /// `served` is the CPU time that the supervisor spent answering it.
+    Wall {
+        served: Duration,
+    },
+}
+
+pub fn judge(
+    status: ExitStatus,
+    kill: Option<Kill>,
+    cpu: Duration,
+    seen: &Observations,
+    caps: Caps,
+) -> Result<Ending, Failure> {
+    use Signal::{SIGBUS, SIGFPE, SIGILL, SIGKILL, SIGPIPE, SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU};
+    let signal = status.signal().map(Signal::try_from);
+    let fault = match (kill, signal) {
+        (Some(Kill::Stopped), _) => return Ok(Ending::Stopped),
+        (_, Some(Ok(SIGXCPU))) => return Ok(Ending::Cpu),
+        _ if cpu > Duration::from_secs(caps.cpu_s) => return Ok(Ending::Cpu),
+        (Some(Kill::Wall { served }), Some(Ok(SIGKILL))) => {
+            return judge_wall(cpu + served + seen.asleep, caps);
+        }
+        _ if status.success() => return Ok(Ending::Success),
+        (_, None) => Ending::Exit(status.code().unwrap_or_default()),
+        // abort cannot send its signal here, and crashes instead.
+        (_, Some(Ok(SIGSEGV | SIGILL))) if seen.aborted => Ending::Crash(Signal::SIGABRT),
+        (_, Some(Ok(signal @ (SIGSEGV | SIGILL | SIGBUS | SIGFPE | SIGTRAP | SIGSYS | SIGPIPE)))) => {
+            Ending::Crash(signal)
+        }
+        // A confined process can send no signal, so this one came from the host.
+        (_, Some(_)) => {
+            return Err(Failure::host(format!(
+                "something outside arh ended the program ({status}); is the host out of memory?"
+            )));
+        }
+    };
+    match seen.wanted_bytes {
+        Some(wanted_bytes) => Ok(Ending::Memory { wanted_bytes }),
+        None if seen.outgrew_host => {
+            Err(Failure::host("the program asked for memory within its cap, but more than this host has"))
+        }
+        None => Ok(fault),
+    }
+}
+
+fn judge_wall(own: Duration, caps: Caps) -> Result<Ending, Failure> {
+    if own.as_secs_f64() >= OWN_SHARE_OF_WALL * caps.wall_s as f64 {
+        return Ok(Ending::Timeout);
+    }
+    Err(Failure::host(format!(
+        "the host starved the program: of its {} s of wall time it was given only {:.1} s; run fewer things at once",
+        caps.wall_s,
+        own.as_secs_f64()
+    )))
+}
+
+impl Report {
+    /// A sentence about `subject`, such as "compress crashed with SIGFPE".
+    pub fn explain(&self, subject: impl std::fmt::Display) -> String {
+        let Caps { cpu_s, wall_s, memory_mib } = self.caps;
+        let what = match self.ending {
+            Ending::Success => "exited with status 0".into(),
+            Ending::Stopped => "was stopped".into(),
+            Ending::Exit(status) => format!("exited with status {status}"),
+            Ending::Crash(Signal::SIGABRT) => "called abort (SIGABRT)".into(),
+            Ending::Crash(Signal::SIGSYS) => {
+                "made a system call through another ABI and was killed with SIGSYS".into()
+            }
+            Ending::Crash(Signal::SIGSEGV) => {
+                format!("crashed with SIGSEGV (a bad address, or over {} MiB of stack)", STACK_BYTES >> 20)
+            }
+            Ending::Crash(signal) => format!("crashed with {signal}"),
+            Ending::Cpu => format!("passed its cap of {} CPU seconds", commas(cpu_s)),
+            Ending::Timeout => format!("was still running at its cap of {} s of wall time", commas(wall_s)),
+            Ending::Memory { wanted_bytes } => format!(
+                "wanted {} MiB of address space, and its cap is {} MiB",
+                commas(wanted_bytes.div_ceil(1 << 20)),
+                commas(memory_mib)
+            ),
+        };
+        format!("{subject} {what}{}", self.denial_note())
+    }
+
+    /// A clause to end a sentence with; empty if no call was denied.
+    pub fn denial_note(&self) -> String {
+        let note = |call| format!("; the first system call that the sandbox denied it was {call}");
+        self.first_denied.as_ref().map(note).unwrap_or_default()
+    }
+}

@@ -1,0 +1,270 @@
+//! Launches one confined process and attends it to its end: output, notifications, the wall cap, cancellation.
+
+use std::ffi::{CStr, CString};
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use arh_contract::{Failure, OrHost, Usage};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage};
+use nix::time::{ClockId, clock_gettime};
+
+use crate::observer::Observer;
+use crate::policy::{OBSERVED, Rule};
+use crate::report::{Kill, Report, judge};
+use crate::sys::{self, Child, Launch, LaunchError, Listener, Step};
+
+const TICK_MS: u16 = 25;
+const TICK: Duration = Duration::from_millis(TICK_MS as u64);
+const MAX_STDERR_BYTES: usize = 64 << 10;
+const READ_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Caps {
+    pub cpu_s: u64,
+    pub wall_s: u64,
+    /// Address space.
+    pub memory_mib: u64,
+}
+
+/// Takes a process's output as it comes.
+pub trait Sink {
+    /// `Break` stops the process.
+    fn take(&mut self, bytes: &[u8]) -> io::Result<ControlFlow<()>>;
+
+    /// Called many times a second with how far descriptor 0 has been read. `Break` cancels the run.
+    fn tick(&mut self, _input_position: u64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// Our end and the process's end of a stream.
+pub(crate) struct Channel {
+    pub ours: OwnedFd,
+    pub theirs: OwnedFd,
+}
+
+pub(crate) struct Confined<'a> {
+    pub executable: BorrowedFd<'a>,
+    pub arguments: &'a [CString],
+    pub environment: &'a [CString],
+    pub folder: &'a CStr,
+    pub input: BorrowedFd<'a>,
+    pub output: Channel,
+    /// `None` is /dev/null.
+    pub errors: Option<Channel>,
+    pub caps: Caps,
+    pub stack_bytes: u64,
+    pub capabilities: u32,
+    pub ruleset: OwnedFd,
+    pub calls: &'a [&'a [Rule]],
+}
+
+pub(crate) enum Trouble {
+    /// The kernel would not load the file.
+    Unloadable(Errno),
+    Host(Failure),
+}
+
+impl From<Failure> for Trouble {
+    fn from(failure: Failure) -> Self {
+        Self::Host(failure)
+    }
+}
+
+impl Confined<'_> {
+    pub fn run(self, sink: &mut dyn Sink) -> Result<Report, Trouble> {
+        let (child, listener) = self.launch()?;
+        drop(self.output.theirs);
+        let attended = Attended {
+            observer: Observer::new(child.pid, self.caps.memory_mib << 20),
+            child,
+            listener,
+            output: Some(self.output.ours.into()),
+            errors: self.errors.map(|channel| channel.ours.into()),
+            stderr: Vec::new(),
+            caps: self.caps,
+        };
+        Ok(attended.finish(sink)?)
+    }
+
+    fn launch(&self) -> Result<(Child, Option<Listener>), Trouble> {
+        let null = File::options().write(true).open("/dev/null").or_host("open /dev/null")?;
+        let errors = self.errors.as_ref().map_or(null.as_fd(), |channel| channel.theirs.as_fd());
+        let memory = self.caps.memory_mib << 20;
+        // A piped core handler ignores a limit of 0, but not one of 1.
+        let core = getrlimit(Resource::RLIMIT_CORE).or_host("read a limit")?.1.min(1);
+        let rlimits = [
+            (Resource::RLIMIT_AS as _, memory, memory),
+            (Resource::RLIMIT_DATA as _, memory, memory),
+            (Resource::RLIMIT_CPU as _, self.caps.cpu_s, self.caps.cpu_s + 1),
+            (Resource::RLIMIT_STACK as _, self.stack_bytes, self.stack_bytes),
+            (Resource::RLIMIT_CORE as _, core, core),
+        ];
+        let secret = sys::random_u64().or_host("get random bytes")?;
+        let spawn = |observed| -> Result<_, Failure> {
+            let launch = Launch {
+                executable: self.executable,
+                arguments: self.arguments,
+                environment: self.environment,
+                folder: self.folder,
+                streams: [self.input, self.output.theirs.as_fd(), errors],
+                rlimits: &rlimits,
+                capabilities: self.capabilities,
+                ruleset: self.ruleset.as_fd(),
+                filter: &crate::filter::compile(self.calls, secret, observed)
+                    .or_host("compile the seccomp filter")?,
+                secret,
+                observed,
+            };
+            Ok(launch.spawn())
+        };
+        let spawned = match spawn(true)? {
+            // A process has one listener at most, and some container managers hold it. The policy is the same.
+            Err(LaunchError(Step::Seccomp, Errno::EBUSY)) => spawn(false)?,
+            spawned => spawned,
+        };
+        spawned.map_err(explain_launch)
+    }
+}
+
+fn explain_launch(LaunchError(step, errno): LaunchError) -> Trouble {
+    let doing = match step {
+        Step::Execute if matches!(errno, Errno::ENOEXEC | Errno::EINVAL) => {
+            return Trouble::Unloadable(errno);
+        }
+        Step::Clone | Step::Detach => "start a process",
+        Step::Limits => "set the caps (is one of this shell's hard limits, `ulimit -Ha`, lower?)",
+        Step::Privileges => "drop privileges",
+        Step::Landlock => "enforce Landlock",
+        Step::Seccomp => "install the seccomp filter",
+        Step::Descriptors => "hand over descriptors",
+        Step::Execute => "execute the program",
+    };
+    Trouble::Host(Failure::host(format!("the sandbox cannot {doing}, so nothing ran: {errno}")))
+}
+
+struct Attended {
+    child: Child,
+    listener: Option<Listener>,
+    output: Option<File>,
+    errors: Option<File>,
+    stderr: Vec<u8>,
+    observer: Observer,
+    caps: Caps,
+}
+
+impl Attended {
+    fn finish(mut self, sink: &mut dyn Sink) -> Result<Report, Failure> {
+        let kill = self.attend(sink)?;
+        if kill.is_some() {
+            self.observer.sample_peak();
+            self.child.kill();
+        }
+        let reaped = self.child.reap().or_host("wait for the program")?;
+        let seen = self.observer.seen;
+        let ending = judge(ExitStatus::from_raw(reaped.status), kill, reaped.cpu, &seen, self.caps)?;
+        // Above our own footprint, the kernel's figure can only be the program's, and it has missed nothing.
+        let ours_kib = getrusage(UsageWho::RUSAGE_SELF).or_host("read arh's own usage")?.max_rss() as u64;
+        let peak_kib = seen.peak_kib.max(if reaped.max_rss_kib > ours_kib { reaped.max_rss_kib } else { 0 });
+        let usage = Usage {
+            cpu_s: reaped.cpu.as_micros() as f64 / 1e6,
+            peak_mib: (peak_kib as f64 / 1024.0 * 100.0).round() / 100.0,
+        };
+        Ok(Report { ending, usage, first_denied: seen.first_denied, stderr: self.stderr, caps: self.caps })
+    }
+
+    /// Returns once the process has ended and its output is taken, or with the reason to kill it.
+    fn attend(&mut self, sink: &mut dyn Sink) -> Result<Option<Kill>, Failure> {
+        let (started, cpu_at_start) = (Instant::now(), thread_cpu());
+        let mut last_tick = started;
+        let mut buffer = vec![0; READ_BYTES];
+        loop {
+            let [ended, asks, wrote, complained] = self.wait().or_host("watch the program")?;
+            if asks {
+                self.answer().or_host("answer a system call")?;
+            }
+            if wrote {
+                let bytes = read_some(&mut self.output, &mut buffer)?;
+                if !bytes.is_empty() && sink.take(bytes).or_host("take the program's output")?.is_break() {
+                    return Ok(Some(Kill::Stopped));
+                }
+            }
+            if complained {
+                let bytes = read_some(&mut self.errors, &mut buffer)?;
+                self.stderr
+                    .extend_from_slice(&bytes[..bytes.len().min(MAX_STDERR_BYTES - self.stderr.len())]);
+            }
+            if ended && !wrote && !complained {
+                return Ok(None);
+            }
+            let interval = last_tick.elapsed();
+            if interval >= TICK && !ended {
+                last_tick += interval;
+                // After a long gap the host was away, and what the process did meanwhile is unknown.
+                self.observer.sample_state(interval.min(8 * TICK));
+                self.observer.sample_peak();
+                if sink.tick(self.observer.input_position().unwrap_or(0)).is_break() {
+                    return Err(Failure::cancelled());
+                }
+                if started.elapsed().as_secs() >= self.caps.wall_s {
+                    return Ok(Some(Kill::Wall { served: thread_cpu().saturating_sub(cpu_at_start) }));
+                }
+            }
+        }
+    }
+
+    /// The pidfd is polled first: when it says ended, whatever the process wrote shows in the same poll.
+    fn wait(&mut self) -> Result<[bool; 4], Errno> {
+        let sources = [
+            Some(self.child.pidfd.as_fd()),
+            self.listener.as_ref().map(AsFd::as_fd),
+            self.output.as_ref().map(AsFd::as_fd),
+            self.errors.as_ref().map(AsFd::as_fd),
+        ];
+        let mut polled: Vec<_> =
+            sources.iter().flatten().map(|fd| PollFd::new(*fd, PollFlags::POLLIN)).collect();
+        match poll(&mut polled, TICK_MS) {
+            Ok(_) | Err(Errno::EINTR) => {}
+            Err(errno) => return Err(errno),
+        }
+        let mut events = polled.iter().filter_map(PollFd::revents);
+        let [ended, asks, wrote, complained] =
+            sources.map(|source| source.and_then(|_| events.next()).unwrap_or(PollFlags::empty()));
+        if asks.contains(PollFlags::POLLHUP) {
+            self.listener = None;
+        }
+        Ok([!ended.is_empty(), asks.contains(PollFlags::POLLIN), !wrote.is_empty(), !complained.is_empty()])
+    }
+
+    fn answer(&mut self) -> Result<(), Errno> {
+        if let Some(listener) = &self.listener
+            && let Some(notification) = listener.receive()?
+        {
+            self.observer.note_call(&notification);
+            let allow = OBSERVED.iter().any(|call| call.id() == notification.call);
+            listener.answer(notification, allow)?;
+        }
+        Ok(())
+    }
+}
+
+/// Reads once, and forgets the stream at its end.
+fn read_some<'a>(stream: &mut Option<File>, buffer: &'a mut [u8]) -> Result<&'a [u8], Failure> {
+    let filled =
+        stream.as_mut().map_or(Ok(0), |file| file.read(buffer)).or_host("read the program's output")?;
+    if filled == 0 {
+        *stream = None;
+    }
+    Ok(&buffer[..filled])
+}
+
+fn thread_cpu() -> Duration {
+    clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map(Duration::from).unwrap_or_default()
+}
