@@ -1,6 +1,7 @@
 //! The cache folder that all of a user's challenges share, and the downloads that fill it.
 
 mod download;
+mod memo;
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -11,6 +12,7 @@ use arh_contract::{Failure, OrHost, Stage, Watch};
 use etcetera::BaseStrategy;
 
 pub use download::{Download, tls_config};
+pub use memo::Memo;
 
 #[derive(Clone, Debug)]
 pub struct Cache {

@@ -1,10 +1,13 @@
 //! The command line. Each verb's own options are beside its code.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use arh_ledger::EntryId;
 use clap::{Parser, Subcommand};
+use jiff::SignedDuration;
 
-use crate::verbs::{build, init, run, verify};
+use crate::verbs::{build, checkout, export, history, init, owner, run, submit, trial, verify};
 
 const EXIT_STATUSES: &str = "\
 Exit status: 0 valid or accepted; 1 invalid, or any other verdict; 2 bad usage or configuration;
@@ -12,7 +15,7 @@ Exit status: 0 valid or accepted; 1 invalid, or any other verdict; 2 bad usage o
 
 /// Builds a compressor, runs it confined, checks the round trip, and keeps only real gains.
 #[derive(Parser)]
-#[command(name = "arh", version, after_help = EXIT_STATUSES)]
+#[command(name = "arh", version = version(), after_help = EXIT_STATUSES)]
 pub struct Arguments {
     /// The challenge's folder [default: this folder, or the nearest parent with an autoresearch.toml]
     #[arg(short = 'C', value_name = "DIR", global = true)]
@@ -36,6 +39,37 @@ pub enum Verb {
     Run(run::Options),
     /// Check and score anyone's decompressor and archive
     Verify(verify::Options),
+    /// Take a quick, unofficial look at prefixes of the corpus, beside the incumbent
+    Try(trial::Options),
+    /// Submit the sources or a diff, and wait for the verdict
+    Submit(submit::Options),
+    /// Wait for an entry's verdict
+    Wait(submit::WaitOptions),
+    /// Withdraw an entry that is not decided yet
+    Cancel { id: EntryId },
+    /// Show the incumbent, the size to beat and the queue
+    Status,
+    /// List entries, newest first
+    Log(history::LogOptions),
+    /// Show one entry
+    Show(history::ShowOptions),
+    /// Write an entry's sources to a folder, and record it as their base
+    Checkout(checkout::Options),
+    /// Merge your changes onto the incumbent
+    Rebase(checkout::RebaseOptions),
+    /// Approve or reject a held entry
+    Review(owner::ReviewOptions),
+    /// Take out an entry and all that are built on it
+    Revoke(owner::RevokeOptions),
+    /// Start a new round after a change of rules, keeping the history
+    Round(owner::RoundOptions),
+    /// Write what it takes to use or publish an entry without arh
+    Export(export::Options),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Work through the queue; `submit --no-wait` starts this
+    #[command(name = arh_ledger::local::DRAIN_VERB, hide = true)]
+    Drain,
 }
 
 /// A count of bytes such as `1500000`, `100k` or `2MiB`.
@@ -43,4 +77,18 @@ pub fn byte_count(text: &str) -> Result<u64, String> {
     let bytes = parse_size::parse_size(text)
         .map_err(|error| format!("{error}; write a count such as 250000, 100k or 10M"))?;
     if bytes == 0 { Err("must be at least 1".into()) } else { Ok(bytes) }
+}
+
+/// Seconds, or a span such as `90m` or `8h`.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let as_seconds = text.parse().ok().and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
+    let span = as_seconds.or_else(|| text.parse().ok()).filter(|span| span.as_hours() < 1_000_000);
+    span.and_then(|span| span.try_into().ok()).ok_or("write seconds, or a span such as 90m or 8h".into())
+}
+
+fn version() -> &'static str {
+    let (result, history, zig) =
+        (arh_contract::result::SCHEMA, arh_ledger::FORMAT_VERSION, arh_contract::recipe::ZIG_VERSION);
+    format!("{} (result schema {result}, history format {history}, zig {zig})", env!("CARGO_PKG_VERSION"))
+        .leak()
 }

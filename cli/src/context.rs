@@ -1,11 +1,16 @@
 //! What every verb starts from: where the challenge is, and how to talk to the caller.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use arh_contract::config::FILE_NAME;
 use arh_contract::{Config, Failure, FailureKind, OrHost};
 use arh_harness::Tree;
 use arh_harness::tree::{FOLDER, TreeError};
+use arh_ledger::Ledger;
+use arh_ledger::api::Sources;
+use arh_ledger::desk::Desk;
+use arh_ledger::local::LocalDesk;
 use arh_scoring::{Challenge, Data};
 
 use crate::exit::Stop;
@@ -92,6 +97,29 @@ impl Context {
     /// As [`Self::challenge_or_default`] when the sources are named.
     pub fn challenge_for(&self, sources: &SourceOptions) -> Result<Challenge, Stop> {
         if sources.src.is_some() { self.challenge_or_default() } else { self.challenge() }
+    }
+
+    /// The challenge, and the desk that takes its submissions.
+    pub fn desk(&self) -> Result<(Challenge, Box<dyn Desk>), Stop> {
+        let challenge = self.challenge()?;
+        Ok((challenge.clone(), Box::new(self.local_desk(challenge)?)))
+    }
+
+    /// For verbs that need nothing of the challenge's folder.
+    pub fn any_desk(&self) -> Result<Box<dyn Desk>, Stop> {
+        Ok(self.desk()?.1)
+    }
+
+    pub fn local_desk(&self, challenge: Challenge) -> Result<LocalDesk, Stop> {
+        Ok(LocalDesk::open(challenge, Arc::new(self.ui.progress.clone()))?)
+    }
+
+    /// `None` for a challenge without a history.
+    pub fn incumbent(&self, challenge: &Challenge) -> Result<Option<Sources>, Stop> {
+        if !Ledger::exists(challenge) {
+            return Ok(None);
+        }
+        Ok(Some(self.any_desk()?.sources(None)?))
     }
 
     fn find(&self) -> Result<Option<Challenge>, Stop> {

@@ -5,6 +5,8 @@ use std::fmt::Display;
 use arh_contract::config::ConfigError;
 use arh_contract::{Failure, Outcome};
 use arh_harness::tree::TreeError;
+use arh_ledger::Status;
+use arh_ledger::api::Summary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -16,6 +18,7 @@ pub enum Exit {
     Usage = 2,
     /// An error outcome: the host's or the owner's fault.
     Error = 3,
+    Pending = 4,
 }
 
 impl From<Outcome> for Exit {
@@ -59,5 +62,29 @@ impl From<TreeError> for Stop {
             TreeError::Unreadable(_) => Self::usage(error),
             TreeError::Refused(message) => Self { status: Exit::Bad, message },
         }
+    }
+}
+
+impl From<&Summary> for Exit {
+    fn from(entry: &Summary) -> Self {
+        use Status::*;
+        match entry.status {
+            Error => Self::Error,
+            _ if entry.pending => Self::Pending,
+            Queued | Running => Self::Pending,
+            Accepted => Self::Good,
+            Refused | Invalid | NotImproved | Held | Cancelled | Rejected | Revoked => Self::Bad,
+        }
+    }
+}
+
+impl From<arh_ledger::Error> for Stop {
+    fn from(error: arh_ledger::Error) -> Self {
+        use arh_ledger::Error::*;
+        let status = match error {
+            Usage(_) | NotFound(_) | Forbidden(_) | Conflict(_) | Quota { .. } => Exit::Usage,
+            Host(_) => Exit::Error,
+        };
+        Self { status, message: error.to_string() }
     }
 }

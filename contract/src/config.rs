@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use globset::{Glob, GlobBuilder};
+use jiff::Timestamp;
 use rust_decimal::Decimal;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -41,6 +42,8 @@ pub struct Config {
     pub build: Build,
     #[serde(default)]
     pub audit: Audit,
+    #[serde(default)]
+    pub service: Service,
 }
 
 impl Config {
@@ -215,10 +218,22 @@ impl Default for Submission {
     }
 }
 
+impl Submission {
+    /// A test of a path from the challenge's root, whose error says what may change.
+    pub fn editable_check(&self) -> impl Fn(&str) -> Result<(), String> {
+        let matchers: Vec<_> = self.editable.iter().map(|pattern| pattern.0.compile_matcher()).collect();
+        let listed = self.editable.iter().map(|pattern| pattern.0.glob()).collect::<Vec<_>>().join(", ");
+        move |path| match matchers.iter().any(|matcher| matcher.is_match(path)) {
+            true => Ok(()),
+            false => Err(format!("{path} is not editable: only {listed} can change")),
+        }
+    }
+}
+
 /// A path pattern in which `*` stays within one folder and `**` crosses folders.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Pattern(pub Glob);
+pub struct Pattern(Glob);
 
 impl TryFrom<String> for Pattern {
     type Error = globset::Error;
@@ -260,6 +275,26 @@ impl Default for Build {
     }
 }
 
+/// What `arh serve` asks of participants. The owner has no quota.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Service {
+    /// Reading needs a token too.
+    pub private: bool,
+    #[serde(deserialize_with = "cap")]
+    pub max_pending: u64,
+    #[serde(deserialize_with = "cap")]
+    pub max_daily: u64,
+    #[serde(deserialize_with = "moment", skip_serializing_if = "Option::is_none")]
+    pub closes_at: Option<Timestamp>,
+}
+
+impl Default for Service {
+    fn default() -> Self {
+        Self { private: false, max_pending: 8, max_daily: 500, closes_at: None }
+    }
+}
+
 // The checks below run inside the parser, so that their errors name the line.
 
 /// Bounded, so that no arithmetic on a cap can overflow.
@@ -288,4 +323,13 @@ fn file_name<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
         .filter(|name| Path::new(name).file_name().is_some_and(|last| last == name.as_str()))
         .filter(|name| name.len() <= 200 && !name.contains(char::is_control))
         .ok_or_else(|| D::Error::custom("must be a plain file name, without a folder"))
+}
+
+/// TOML's own date-time, or the same in quotes.
+fn moment<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Timestamp>, D::Error> {
+    let value = toml::Value::deserialize(input)?;
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    text.parse()
+        .map(Some)
+        .map_err(|_| D::Error::custom("must be a time with its offset, such as 2030-06-30T18:00:00Z"))
 }

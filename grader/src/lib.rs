@@ -12,4 +12,4 @@ pub use corpus::Corpus;
 pub use output::{ResultFolder, write_atomically};
 pub use pinned::{PinnedCorpus, Source};
 pub use roundtrip::Decompression;
-pub use scorecard::{Scorecard, Verified, admit_decompressor, fingerprint};
+pub use scorecard::{Scorecard, Verified, admit_decompressor, fingerprint, this_host};

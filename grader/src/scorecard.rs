@@ -146,7 +146,7 @@ impl<'a> Scorecard<'a> {
     }
 }
 
-fn this_host(class: &str) -> Host {
+pub fn this_host(class: &str) -> Host {
     let system = nix::sys::utsname::uname().ok();
     let field = |part: fn(&nix::sys::utsname::UtsName) -> &std::ffi::OsStr| {
         system.as_ref().map(|system| part(system).to_string_lossy().into_owned()).unwrap_or_default()

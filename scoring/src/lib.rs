@@ -2,6 +2,7 @@
 
 mod challenge;
 mod official;
+pub mod trial;
 
 pub use challenge::{Challenge, Data};
 pub use official::{Scored, pack};

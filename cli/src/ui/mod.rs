@@ -1,11 +1,13 @@
 //! All that arh prints. Answers go to stdout, as text or as one JSON document; the rest goes to stderr.
 
+pub mod entry;
 mod interrupt;
 mod progress;
 pub mod result;
 pub mod table;
+pub mod trial;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use arh_contract::text::printable;
 use serde::Serialize;
@@ -31,6 +33,16 @@ impl Ui {
         };
         // A reader that has left, such as `head`, is no error.
         let _ = writeln!(std::io::stdout(), "{shown}");
+    }
+
+    /// Exact bytes for a pipe or a file; for a terminal, only what it would show and not obey.
+    pub fn file(&self, bytes: &[u8]) {
+        self.progress.clear();
+        let mut stdout = std::io::stdout();
+        let _ = match stdout.is_terminal() {
+            true => stdout.write_all(printable(&String::from_utf8_lossy(bytes)).as_bytes()),
+            false => stdout.write_all(bytes),
+        };
     }
 
     pub fn note(&self, message: &str) {

@@ -1,10 +1,13 @@
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
+use arh_contract::config::FILE_NAME;
 use arh_contract::text::commas;
-use arh_contract::{Failure, OrHost};
+use arh_contract::{Failure, OrHost, Unwatched};
 use arh_grader::write_atomically;
-use arh_harness::Variant;
+use arh_harness::{Language, Variant};
 use arh_sandbox::Blob;
+use arh_scoring::Challenge;
 use serde::Serialize;
 use serde_json::json;
 
@@ -55,6 +58,8 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         .and_then(|built| Ok([write("compress", &built.compress)?, write("decompress", &built.decompress)?]));
     match written {
         Ok(both) => {
+            // Only a convenience, so a folder that cannot take it is no error.
+            let _ = write_editor_flags(&challenge, &options.sources.folder(&challenge));
             let document =
                 json!({"outcome": "valid", "failure": null, "compress": both[0], "decompress": both[1]});
             context.ui.answer(&document, |_| {
@@ -73,4 +78,18 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
             Ok(failure.outcome().into())
         }
     }
+}
+
+/// clangd looks for this file in the parents of a source.
+fn write_editor_flags(challenge: &Challenge, sources: &Path) -> Result<(), Failure> {
+    let tree = challenge.load_tree(sources).or_host("read the sources")?;
+    let language =
+        if tree.files().keys().any(|path| path.ends_with(".cpp")) { Language::Cxx } else { Language::C };
+    let flags =
+        arh_harness::editor_flags(challenge.toolchain(&Unwatched)?.folder(), language).join(OsStr::new("\n"));
+    if challenge.root.join(FILE_NAME).exists() {
+        std::fs::write(challenge.root.join("compile_flags.txt"), flags.as_encoded_bytes())
+            .or_host("write compile_flags.txt")?;
+    }
+    Ok(())
 }

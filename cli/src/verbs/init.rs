@@ -3,8 +3,9 @@ use std::path::{Path, PathBuf};
 
 use arh_contract::config::FILE_NAME;
 use arh_contract::text::commas;
-use arh_contract::{Config, OrHost};
+use arh_contract::{Config, OrHost, Unwatched};
 use arh_grader::{Corpus, write_atomically};
+use arh_ledger::local::LocalDesk;
 use arh_scoring::Challenge;
 use serde_json::json;
 
@@ -51,6 +52,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         )));
     }
     template::write_missing(&challenge).or_host(&writing)?;
+    LocalDesk::create(challenge.clone(), std::sync::Arc::new(Unwatched))?;
 
     let document =
         json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned});

@@ -1,9 +1,15 @@
 //! One module a verb. They parse, call the libraries and print; no rule lives here.
 
 pub mod build;
+pub mod checkout;
 mod doctor;
+pub mod export;
+pub mod history;
 pub mod init;
+pub mod owner;
 pub mod run;
+pub mod submit;
+pub mod trial;
 pub mod verify;
 
 use crate::args::Verb;
@@ -18,5 +24,30 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Build(options) => build::run(options, context),
         Verb::Run(options) => run::run(options, context),
         Verb::Verify(options) => verify::run(options, context),
+        Verb::Try(options) => trial::run(options, context),
+        Verb::Submit(options) => submit::run(options, context),
+        Verb::Wait(options) => submit::wait(options, context),
+        Verb::Cancel { id } => submit::cancel(id, context),
+        Verb::Status => history::status(context),
+        Verb::Log(options) => history::log(options, context),
+        Verb::Show(options) => history::show(options, context),
+        Verb::Checkout(options) => checkout::run(options, context),
+        Verb::Rebase(options) => checkout::rebase(options, context),
+        Verb::Review(options) => owner::review(options, context),
+        Verb::Revoke(options) => owner::revoke(options, context),
+        Verb::Round(options) => owner::round(options, context),
+        Verb::Export(options) => export::run(options, context),
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut <crate::args::Arguments as clap::CommandFactory>::command(),
+                "arh",
+                &mut script,
+            );
+            context.ui.file(&script);
+            Ok(Exit::Good)
+        }
+        Verb::Drain => Ok(context.local_desk(context.challenge()?)?.drain().map(|()| Exit::Good)?),
     }
 }

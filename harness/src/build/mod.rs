@@ -1,13 +1,12 @@
 //! The fixed build: a tree in, two static executables out.
 
 mod command;
+mod script;
 mod step;
 mod store;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use arh_cache::Cache;
 use arh_contract::digest::sha256_of_parts;
@@ -15,10 +14,11 @@ use arh_contract::{Config, Failure, FailureKind, OrHost, Side, Stage, Watch, rec
 use arh_sandbox::{Blob, BlobWriter};
 
 pub use command::editor_flags;
+pub use script::rebuild_script;
 
 use crate::scratch::Scratch;
 use crate::tree::FOLDER;
-use crate::{Language, Toolchain, Tree};
+use crate::{Language, Toolchain, Tree, in_parallel};
 use step::Steps;
 
 const COMMON: &str = "common";
@@ -69,16 +69,18 @@ impl Build<'_> {
             return Ok(programs);
         }
         let programs = self.compile_and_link(&toolchain)?;
-        // The store only saves time, so a cache that cannot take it is no error.
-        let _ = store::save(self.cache, &key, &programs);
+        store::save(self.cache, &key, &programs);
         Ok(programs)
     }
 
     fn compile_and_link(&self, toolchain: &Toolchain) -> Result<Programs, Failure> {
         let units = units(self.tree)?;
-        let libc = toolchain.libraries(Language::C, self.watch)?;
-        let uses_cxx = units.iter().any(|unit| unit.language == Language::Cxx);
-        let libcxx = if uses_cxx { toolchain.libraries(Language::Cxx, self.watch)? } else { Vec::new() };
+        let libraries_for = |side| {
+            let each =
+                own_units(&units, side).1.iter().map(|language| toolchain.libraries(*language, self.watch));
+            Ok::<_, Failure>((side, each.collect::<Result<Vec<_>, _>>()?.concat()))
+        };
+        let links = [libraries_for(Side::Compress)?, libraries_for(Side::Decompress)?];
 
         self.watch.progress(Stage::Build, None);
         let storing = format!("write to the temporary folder {}", std::env::temp_dir().display());
@@ -88,24 +90,20 @@ impl Build<'_> {
         let steps = Steps::new(toolchain.zig(), scratch.path(), &self.config.limits, self.watch);
 
         in_parallel(&units, |unit| {
-            let mut readable = toolchain.include_folders(unit.language);
+            let mut readable = unit.language.include_folders(toolchain.folder());
             readable.push(sources.clone());
             let mut object = File::create(scratch.path().join(&unit.object)).or_host(&storing)?;
-            let arguments = command::compile(toolchain, unit, self.variant);
+            let arguments = command::compile(toolchain.folder(), unit, self.variant);
             steps.run(&format!("compiling {FOLDER}/{}", unit.path), &arguments, &readable, &mut object)
         })?;
 
-        let linked = in_parallel(&[Side::Compress, Side::Decompress], |side| {
-            let own: Vec<&Unit> =
-                units.iter().filter(|unit| unit.is_in(&side.to_string()) || unit.is_in(COMMON)).collect();
-            let own_cxx =
-                if own.iter().any(|unit| unit.language == Language::Cxx) { &libcxx[..] } else { &[] };
-            let libraries = [own_cxx, &libc].concat();
+        let linked = in_parallel(&links, |(side, libraries)| {
+            let (own, _) = own_units(&units, *side);
             let readable: Vec<PathBuf> = libraries.iter().chain([&objects]).cloned().collect();
             let mut executable = BlobWriter::new().or_host("store a program")?;
             steps.run(
                 &format!("linking {side}"),
-                &command::link(&own, &libraries, self.variant),
+                &command::link(&own, libraries, self.variant),
                 &readable,
                 &mut executable,
             )?;
@@ -138,22 +136,10 @@ fn units(tree: &Tree) -> Result<Vec<Unit<'_>>, Failure> {
     Ok(units)
 }
 
-/// Works through `items` on all cores. The failure reported is that of the first item, whichever came first.
-fn in_parallel<I: Sync, T: Send>(
-    items: &[I],
-    work: impl Fn(&I) -> Result<T, Failure> + Sync,
-) -> Result<Vec<T>, Failure> {
-    let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let results = Mutex::new(std::collections::BTreeMap::new());
-    let take_turns = || {
-        while !failed.load(Ordering::Relaxed) {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(result) = items.get(index).map(&work) else { break };
-            failed.fetch_or(result.is_err(), Ordering::Relaxed);
-            results.lock().expect("nothing panics under this lock").insert(index, result);
-        }
-    };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| (0..cores.min(items.len())).for_each(|_| drop(scope.spawn(take_turns))));
-    results.into_inner().expect("nothing panics under this lock").into_values().collect()
+/// What one program is linked from: its units, and the languages whose libraries it needs, in order.
+fn own_units<'a>(units: &'a [Unit<'a>], side: Side) -> (Vec<&'a Unit<'a>>, &'static [Language]) {
+    let own: Vec<&Unit> =
+        units.iter().filter(|unit| unit.is_in(&side.to_string()) || unit.is_in(COMMON)).collect();
+    let uses_cxx = own.iter().any(|unit| unit.language == Language::Cxx);
+    (own, if uses_cxx { &[Language::Cxx, Language::C] } else { &[Language::C] })
 }

@@ -50,11 +50,13 @@ impl Toolchain {
     pub fn zig(&self) -> PathBuf {
         self.folder.join("zig")
     }
+}
 
+impl Language {
     /// In search order.
-    pub fn include_folders(&self, language: Language) -> Vec<PathBuf> {
-        let first = if language == Language::Cxx { CXX_INCLUDES } else { &[] };
-        first.iter().chain(C_INCLUDES).map(|include| self.folder.join(include)).collect()
+    pub(crate) fn include_folders(self, toolchain: &Path) -> Vec<PathBuf> {
+        let first = if self == Self::Cxx { CXX_INCLUDES } else { &[] };
+        first.iter().chain(C_INCLUDES).map(|include| toolchain.join(include)).collect()
     }
 }
 

@@ -18,17 +18,17 @@ use super::{Language, Toolchain};
 /// About how many entries zig's cache gains while it builds libc. Only for the progress bar.
 const LIBC_OBJECTS: f64 = 1060.0;
 
-struct Runtime {
+pub(crate) struct Runtime {
     name: &'static str,
     driver: &'static str,
-    seed: &'static str,
+    pub seed: &'static str,
     stage: Stage,
     /// In link order.
-    files: &'static [&'static str],
+    pub files: &'static [&'static str],
 }
 
 impl Language {
-    fn runtime(self) -> Runtime {
+    pub(crate) fn runtime(self) -> Runtime {
         match self {
             Self::C => Runtime {
                 name: "libc",
@@ -49,6 +49,11 @@ impl Language {
 }
 
 impl Runtime {
+    /// zig's arguments to build the seed program.
+    pub fn command(&self) -> [&'static str; 7] {
+        [self.driver, "-target", "x86_64-linux-musl", "-mcpu=x86_64_v3", "-O2", "-s", self.seed]
+    }
+
     fn cached_name(&self) -> String {
         format!("{}-{ZIG_VERSION}", self.name)
     }
@@ -73,15 +78,7 @@ impl Toolchain {
         let zig_cache = self.cache.root().join(format!("zig-cache-{ZIG_VERSION}"));
         fs::write(staging.join(runtime.seed), "int main(void) { return 0; }\n").map_err(unwritable)?;
         let mut command = Command::new(self.zig());
-        command.args([
-            runtime.driver,
-            "-target",
-            "x86_64-linux-musl",
-            "-mcpu=x86_64_v3",
-            "-O2",
-            "-s",
-            runtime.seed,
-        ]);
+        command.args(runtime.command());
         command.current_dir(staging).env_clear().env("ZIG_VERBOSE_LINK", "1").stdout(Stdio::null());
         command.env("ZIG_GLOBAL_CACHE_DIR", &zig_cache).env("ZIG_LOCAL_CACHE_DIR", &zig_cache);
         let share = || {

@@ -1,0 +1,115 @@
+//! Entries and the challenge's standing, for people.
+
+use arh_contract::text::{commas, shorten};
+use arh_ledger::api::{EntryView, Overview, Summary};
+
+use super::result::figures;
+use super::table::{row, table};
+
+const NOTE_COLUMN_BYTES: usize = 72;
+
+pub fn signed(count: i64) -> String {
+    format!("{}{}", if count > 0 { "+" } else { "" }, commas(count))
+}
+
+pub fn describe(entry: &EntryView) -> String {
+    let summary = &entry.summary;
+    let remark = match (entry.repeat, entry.incumbent) {
+        (true, _) => " (the same sources were submitted before)",
+        (_, true) => " (the incumbent)",
+        _ => "",
+    };
+    let mut text = format!("entry {}: {}{remark}\n{}\n", summary.id, summary.status, entry.detail);
+    if let Some(queue) = &entry.queue {
+        let estimate = queue
+            .estimate_s
+            .map_or_else(String::new, |seconds| format!(", about {} s to go", commas(seconds)));
+        text += &format!(
+            "place {} in the queue{estimate}; `arh wait {}` waits for it\n",
+            queue.place, summary.id
+        );
+    }
+    if summary.total_bytes.is_some() {
+        let caveat = if summary.verified {
+            ""
+        } else {
+            "unverified: the decompressor was not run, as this size cannot count"
+        };
+        text += &figures(&entry.figures, summary.total_bytes, caveat);
+    }
+    let base = summary.base.map_or_else(String::new, |base| format!(", on entry {base}"));
+    text += &format!("by {} at {:.0}{base}\n", summary.author, summary.submitted_at);
+    text.extend(
+        entry.reused_from.map(|id| format!("its executables are those of entry {id}, whose run it shares\n")),
+    );
+    text.extend(entry.approval.as_ref().map(|approval| format!("approved by {approval}\n")));
+    text.extend(summary.note.lines().map(|line| format!("  | {line}\n")));
+    text
+}
+
+pub fn log(entries: &[Summary]) -> String {
+    if entries.is_empty() {
+        return "no entries".into();
+    }
+    let line = |entry: &Summary| {
+        let status = entry
+            .failure
+            .map_or_else(|| entry.status.to_string(), |kind| format!("{} ({kind})", entry.status));
+        let total = entry.total_bytes.map_or_else(String::new, |total| {
+            format!("{}{}", if entry.verified { "" } else { "~" }, commas(total))
+        });
+        let cpu = entry.cpu_s.map_or_else(String::new, |seconds| format!("{seconds:.2}"));
+        let note = shorten(entry.note.lines().next().unwrap_or_default(), NOTE_COLUMN_BYTES);
+        row![entry.id, status, total, entry.gain.map(signed).unwrap_or_default(), cpu, entry.author, note]
+    };
+    let rows: Vec<_> = [row!["id", "status", "total_bytes", "gain", "CPU s", "author", "note"]]
+        .into_iter()
+        .chain(entries.iter().map(line))
+        .collect();
+    let unverified = entries.iter().any(|entry| entry.total_bytes.is_some() && !entry.verified);
+    table("rlrrrll", &rows) + if unverified { "~ unverified: the decompressor was not run" } else { "" }
+}
+
+pub fn overview(overview: &Overview) -> String {
+    let (incumbent, bytes) =
+        (&overview.incumbent, |count: Option<u64>| count.map_or("none yet".into(), commas));
+    let list = |ids: &mut dyn Iterator<Item = String>| ids.collect::<Vec<_>>().join(", ");
+    let held_below = overview
+        .held_below
+        .filter(|total| *total > 0)
+        .map(|total| format!("; under {} is held for the owner", commas(total)));
+    let who = match incumbent.total_bytes {
+        Some(_) => format!("entry {}, by {}", incumbent.id, incumbent.author),
+        None => format!("entry {0} is {1}; see `arh show {0}`", incumbent.id, incumbent.status),
+    };
+    let rows = [
+        row!["  incumbent", bytes(incumbent.total_bytes), who],
+        row![
+            "  to beat",
+            bytes(overview.to_beat),
+            format!("the largest total that passes{}", held_below.unwrap_or_default())
+        ],
+        row!["  baseline", bytes(overview.baseline_bytes)],
+        row!["  unreviewed", commas(overview.unreviewed_gain), "bytes gained without the owner's approval"],
+        row!["  entries", commas(overview.entries)],
+        row![
+            "  queue",
+            commas(overview.pending),
+            list(&mut overview.queue.iter().map(|entry| format!("{} {}", entry.id, entry.status)))
+        ],
+        row!["  held", overview.held.len(), list(&mut overview.held.iter().map(|id| format!("entry {id}")))],
+    ];
+    let mut text = format!(
+        "{}, round {}, on {} ({} bytes)\n{}",
+        overview.name,
+        overview.round,
+        overview.corpus,
+        commas(overview.corpus_bytes),
+        table("lrl", &rows)
+    );
+    text.extend(overview.closes_at.map(|closes_at| format!("Closing time: {closes_at:.0}\n")));
+    if overview.rules_changed {
+        text += "The rules have changed since this round began; `arh round` starts a new one.\n";
+    }
+    text
+}

@@ -1,0 +1,146 @@
+//! A trial's report, for people.
+
+use arh_contract::text::commas;
+use arh_scoring::trial::{Look, TrialReport};
+
+use super::entry::signed;
+use super::table::{row, table};
+
+pub fn describe(report: &TrialReport) -> String {
+    let beside = report.incumbent.map_or_else(String::new, |id| format!(", beside entry {id}"));
+    let mut text = format!("unofficial, on prefixes of {}{beside}\n", report.corpus);
+    match &report.looks[..] {
+        [look] => text += &(prefixes(look) + &outlook(look, report) + &remarks(look)),
+        looks => text += &(sweep(looks) + &looks.iter().map(remarks).collect::<String>()),
+    }
+    text
+}
+
+fn percent(change: Option<f64>) -> String {
+    change.map(|change| format!("{change:+.2}%")).unwrap_or_default()
+}
+
+fn prefixes(look: &Look) -> String {
+    if look.prefixes.is_empty() {
+        return String::new();
+    }
+    let usage = |usage: arh_contract::Usage| {
+        format!("{:.2} s, {} MiB", usage.cpu_s, commas(usage.peak_mib.ceil() as u64))
+    };
+    let mut rows = vec![row!["prefix", "archive", "change", "", "compress", "decompress"]];
+    for run in &look.prefixes {
+        let (change, decompress) = (
+            run.archive_delta.map(signed).unwrap_or_default(),
+            run.decompress.map_or("not run".into(), usage),
+        );
+        rows.push(row![
+            commas(run.bytes),
+            commas(run.archive_bytes),
+            change,
+            percent(run.archive_delta_percent),
+            usage(run.compress),
+            decompress
+        ]);
+    }
+    rows.push(row![
+        "decompressor",
+        commas(look.decompressor_bytes.unwrap_or_default()),
+        look.decompressor_delta.map(signed).unwrap_or_default()
+    ]);
+    table("rrrrrr", &rows)
+}
+
+fn outlook(look: &Look, report: &TrialReport) -> String {
+    let Some(projected) = &look.projected else { return String::new() };
+    let mut text = String::new();
+    if let [.., shorter, longest] = &look.prefixes[..]
+        && let Some((before, now)) = shorter.archive_delta_percent.zip(longest.archive_delta_percent)
+    {
+        let trend = if (now - before).abs() < 0.01 {
+            "steady"
+        } else if now < before {
+            "better"
+        } else {
+            "worse"
+        };
+        text += &format!("trend: {trend} as the prefix grows\n");
+    }
+    let cpu_s = projected.compress_cpu_s.max(projected.decompress_cpu_s.unwrap_or(0.0));
+    let share = cpu_s / report.cpu_cap_s as f64;
+    let warning = if share > 1.0 {
+        ": over the cap"
+    } else if share > 0.5 {
+        ": stay under half"
+    } else {
+        ""
+    };
+    let total = projected
+        .total_delta_percent
+        .map(|change| format!("total {}, ", percent(Some(change))))
+        .unwrap_or_default();
+    text + &format!(
+        "estimate for all {} bytes: {total}{cpu_s:.1} CPU s a side, {:.0}% of the cap{warning}\n",
+        commas(report.corpus_bytes),
+        share * 100.0
+    )
+}
+
+fn sweep(looks: &[Look]) -> String {
+    let sizes =
+        looks.iter().map(|look| &look.prefixes).max_by_key(|prefixes| prefixes.len()).into_iter().flatten();
+    let header = row!["setting", "decompressor"]
+        .into_iter()
+        .chain(sizes.flat_map(|run| row![format!("on {}", commas(run.bytes)), ""]));
+    let total = |look: &&Look| {
+        look.prefixes.last().map(|run| run.archive_bytes + look.decompressor_bytes.unwrap_or_default())
+    };
+    let best = looks.iter().filter(|look| look.failure.is_none()).min_by_key(total);
+    let line = |look: &Look| {
+        let runs = look
+            .prefixes
+            .iter()
+            .flat_map(|run| row![commas(run.archive_bytes), percent(run.archive_delta_percent)]);
+        let cpu = look
+            .prefixes
+            .last()
+            .filter(|_| look.failure.is_none())
+            .map(|run| format!("{:.2}", run.compress.cpu_s));
+        let mark = best.filter(|best| best.defines == look.defines).map(|_| "best".to_owned());
+        row![look.defines.join(" "), look.decompressor_bytes.map(commas).unwrap_or_default()]
+            .into_iter()
+            .chain(runs)
+            .chain(cpu)
+            .chain(mark)
+            .collect()
+    };
+    let rows: Vec<Vec<String>> =
+        [header.chain(row!["CPU s"]).collect()].into_iter().chain(looks.iter().map(line)).collect();
+    let unchanged = looks
+        .iter()
+        .all(|look| look.compressor_sha256.is_some() && look.compressor_sha256 == looks[0].compressor_sha256);
+    let warning = if unchanged {
+        "Every setting gave the same compressor. Do the sources use the macro, and guard it with #ifndef?\n"
+    } else {
+        ""
+    };
+    table(&format!("l{}", "r".repeat(rows[0].len())), &rows) + warning
+}
+
+/// A look's failure, and what its programs said.
+fn remarks(look: &Look) -> String {
+    let setting =
+        if look.defines.is_empty() { String::new() } else { format!("with {}: ", look.defines.join(" ")) };
+    let mut text = String::new();
+    if let Some((kind, detail)) = look.failure.zip(look.detail.as_ref()) {
+        let place =
+            look.failed_at_bytes.map_or_else(String::new, |bytes| format!(" on {} bytes", commas(bytes)));
+        text += &format!("{setting}{kind}{place}: {detail}\n");
+    }
+    for (side, said) in [("compress", &look.compress_stderr), ("decompress", &look.decompress_stderr)] {
+        if !said.is_empty() {
+            text += &format!("{setting}{side} wrote to stderr:\n");
+            text.extend(said.lines().map(|line| format!("  | {line}\n")));
+        }
+    }
+    text
+}

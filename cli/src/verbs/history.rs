@@ -1,0 +1,84 @@
+//! status, log and show.
+
+use std::path::PathBuf;
+
+use arh_grader::ResultFolder;
+use arh_ledger::api::{KeptFile, LogQuery};
+use arh_ledger::{EntryId, Status};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
+
+use crate::context::Context;
+use crate::exit::{Exit, Stop};
+use crate::ui::entry;
+
+#[derive(clap::Args)]
+pub struct LogOptions {
+    /// Only entries with this text in their note or author, in any case
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    grep: Option<String>,
+    #[arg(long, value_parser = PossibleValuesParser::new(Status::VARIANTS).try_map(|name| name.parse::<Status>()))]
+    status: Option<Status>,
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+    /// Only entries older than this one
+    #[arg(long, value_name = "ID")]
+    before: Option<EntryId>,
+    /// How many [default: 50]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<u64>,
+    /// The verified entries that nothing beats on both size and CPU time
+    #[arg(long, conflicts_with_all = ["grep", "status", "author", "before", "limit"])]
+    frontier: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ShowOptions {
+    id: EntryId,
+    /// Print only its diff against its base
+    #[arg(long)]
+    diff: bool,
+    /// Also write its `archive`, `decompress` and result.json here, for `arh verify`
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn status(context: &Context) -> Result<Exit, Stop> {
+    let overview = context.any_desk()?.status()?;
+    context.ui.answer(&overview, entry::overview);
+    Ok(if matches!(overview.incumbent.status, Status::Error | Status::Invalid) {
+        Exit::Error
+    } else {
+        Exit::Good
+    })
+}
+
+pub fn log(options: LogOptions, context: &Context) -> Result<Exit, Stop> {
+    let LogOptions { grep, status, author, before, limit, frontier } = options;
+    let entries = context.any_desk()?.log(&LogQuery { grep, status, author, before, limit, frontier })?;
+    context.ui.answer(&entries, |entries| entry::log(entries));
+    Ok(Exit::Good)
+}
+
+/// Its exit status is that of the question, not of the entry; `wait` gives that.
+pub fn show(options: ShowOptions, context: &Context) -> Result<Exit, Stop> {
+    let (desk, id) = (context.any_desk()?, options.id);
+    let view = desk.show(id)?;
+    if let Some(folder) = &options.out {
+        let (archive, decompressor) =
+            (desk.kept_file(id, KeptFile::Archive)?, desk.kept_file(id, KeptFile::Decompress)?);
+        let out = ResultFolder::clear_with_files(folder)?;
+        out.keep(&archive, &decompressor)?;
+        view.result.iter().try_for_each(|result| out.write(result))?;
+    }
+    if !options.diff {
+        context.ui.answer(&view, entry::describe);
+    } else if context.ui.json {
+        let mut document = serde_json::json!(view);
+        document["diff"] = String::from_utf8_lossy(&desk.diff(id)?).into();
+        context.ui.answer(&document, |_| String::new());
+    } else {
+        context.ui.file(&desk.diff(id)?);
+    }
+    Ok(Exit::Good)
+}

@@ -1,0 +1,200 @@
+//! The ledger with no daemon: whichever command needs the work done does it.
+
+mod claims;
+mod drive;
+
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arh_contract::text::{printable, shorten};
+use arh_contract::{OrHost, Watch};
+use arh_harness::Tree;
+use arh_sandbox::Blob;
+use arh_scoring::Challenge;
+use tokio::runtime::Runtime;
+
+pub use claims::{Claims, default_jobs};
+
+use crate::api::{
+    Caller, EntryView, KeptFile, LogQuery, Overview, Role, Sources, SubmitRequest, Summary, Verdict,
+};
+use crate::desk::Desk;
+use crate::{EntryId, Error, Ledger, Result, Status};
+
+/// The hidden verb with which `arh` works through the queue in the background.
+pub const DRAIN_VERB: &str = "drain";
+const POLL: Duration = Duration::from_millis(25);
+
+/// Whoever has a shell in the challenge's folder is its owner.
+pub fn local_owner() -> Caller {
+    let name = ["ARH_AUTHOR", "USER"]
+        .iter()
+        .find_map(|variable| std::env::var(variable).ok().filter(|name| !name.trim().is_empty()));
+    let name = name.map_or("owner".into(), |name| shorten(&printable(&name).replace(['\n', '\t'], " "), 64));
+    Caller { name, role: Role::Owner }
+}
+
+pub struct LocalDesk {
+    ledger: Ledger,
+    caller: Caller,
+    claims: Claims,
+    watch: Arc<dyn Watch + Send>,
+    runtime: Runtime,
+}
+
+impl LocalDesk {
+    pub fn open(challenge: Challenge, watch: Arc<dyn Watch + Send>) -> Result<Self> {
+        Self::with(Ledger::open(challenge), watch)
+    }
+
+    /// Starts the history if there is none.
+    pub fn create(challenge: Challenge, watch: Arc<dyn Watch + Send>) -> Result<Self> {
+        let desk = Self::with(Ledger::connect(challenge, None), watch)?;
+        desk.block_on(desk.ledger.create(&desk.caller))?;
+        Ok(desk)
+    }
+
+    fn with(opening: impl Future<Output = Result<Ledger>>, watch: Arc<dyn Watch + Send>) -> Result<Self> {
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().or_host("start a runtime")?;
+        let ledger = runtime.block_on(opening)?;
+        Ok(Self { claims: Claims::new(ledger.challenge())?, ledger, caller: local_owner(), watch, runtime })
+    }
+
+    pub fn new_round(&self, sources: Option<Tree>, reason: &str) -> Result<EntryView> {
+        self.block_on(self.ledger.new_round(&self.caller, sources, reason))
+    }
+
+    /// Works until the queue is empty, or all that is left is in other hands.
+    pub fn drain(&self) -> Result<()> {
+        self.block_on(self.drive(None))
+    }
+
+    fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
+        self.runtime.block_on(future)
+    }
+
+    /// Answers a question once what a killed command left is put right. On a full disk it is answered as it stands.
+    fn ask<T>(&self, question: impl Future<Output = Result<T>>) -> Result<T> {
+        self.block_on(async {
+            let _ = self.claims.release_abandoned(&self.ledger).await;
+            let _ = self.ledger.decide().await;
+            question.await
+        })
+    }
+
+    fn detach(&self) -> Result<std::process::Child> {
+        use std::os::unix::process::CommandExt;
+        let mut command = Command::new(std::env::current_exe().or_host("find arh itself")?);
+        command
+            .arg("-C")
+            .arg(&self.ledger.challenge().root)
+            .arg(DRAIN_VERB)
+            .env_remove("ARH_SERVER")
+            .process_group(0);
+        Ok(command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .or_host("start the background work")?)
+    }
+
+    /// Has a background process do the work, and watches it until the entry is decided or `deadline` passes.
+    fn watch_until(&self, id: EntryId, deadline: Instant) -> Result<()> {
+        let mut background = self.detach()?;
+        while Instant::now() < deadline
+            && self.show(id)?.summary.pending
+            && !matches!(background.try_wait(), Ok(Some(_)))
+        {
+            std::thread::sleep(POLL);
+        }
+        // A long-lived caller would otherwise collect zombies.
+        std::thread::spawn(move || background.wait());
+        Ok(())
+    }
+}
+
+impl Drop for LocalDesk {
+    fn drop(&mut self) {
+        self.block_on(self.ledger.close());
+    }
+}
+
+impl Desk for LocalDesk {
+    /// The first question is when the baseline is first needed.
+    fn status(&self) -> Result<Overview> {
+        let overview = self.ask(self.ledger.overview())?;
+        if !overview.incumbent.pending || overview.rules_changed {
+            return Ok(overview);
+        }
+        self.block_on(self.drive(Some(overview.incumbent.id)))?;
+        self.ask(self.ledger.overview())
+    }
+
+    fn log(&self, query: &LogQuery) -> Result<Vec<Summary>> {
+        self.ask(self.ledger.log(query))
+    }
+
+    fn show(&self, id: EntryId) -> Result<EntryView> {
+        self.ask(self.ledger.show(&self.caller, id))
+    }
+
+    fn diff(&self, id: EntryId) -> Result<Vec<u8>> {
+        self.block_on(self.ledger.diff(&self.caller, id))
+    }
+
+    fn sources(&self, id: Option<EntryId>) -> Result<Sources> {
+        self.ask(self.ledger.sources(&self.caller, id))
+    }
+
+    fn kept_file(&self, id: EntryId, file: KeptFile) -> Result<Blob> {
+        self.block_on(self.ledger.kept_file(&self.caller, id, file))
+    }
+
+    fn incumbents(&self) -> Result<Vec<Summary>> {
+        self.ask(self.ledger.incumbents())
+    }
+
+    fn has_tree(&self, tree_sha256: &str) -> Result<bool> {
+        self.block_on(self.ledger.has_tree(tree_sha256))
+    }
+
+    fn submit(&self, request: SubmitRequest) -> Result<EntryView> {
+        self.ask(self.ledger.submit(&self.caller, request))
+    }
+
+    fn cancel(&self, id: EntryId) -> Result<EntryView> {
+        self.ask(self.ledger.cancel(&self.caller, id))
+    }
+
+    fn review(&self, id: EntryId, verdict: Verdict, reason: &str) -> Result<EntryView> {
+        self.block_on(self.ledger.review(&self.caller, id, verdict, reason))
+    }
+
+    /// Playing the gate again may need runs that were skipped; they are done before this returns.
+    fn revoke(&self, id: EntryId, reason: &str) -> Result<EntryView> {
+        let revoked = self.block_on(self.ledger.revoke(&self.caller, id, reason))?;
+        if let Some(last) = self.block_on(self.last_reopened())? {
+            self.block_on(self.drive(Some(last)))?;
+        }
+        Ok(revoked)
+    }
+
+    fn wait(&self, id: EntryId, timeout: Option<Duration>) -> Result<EntryView> {
+        let entry = self.show(id)?.summary;
+        if entry.status == Status::Error {
+            self.block_on(self.ledger.retry(id))?;
+        } else if !entry.pending {
+            return self.show(id);
+        }
+        self.block_on(self.adopt_rules())?;
+        match timeout.map(|timeout| Instant::now().checked_add(timeout)) {
+            Some(Some(deadline)) => self.watch_until(id, deadline)?,
+            Some(None) => return Err(Error::Usage("that timeout is too long".into())),
+            None => self.block_on(self.drive(Some(id)))?,
+        }
+        self.show(id)
+    }
+}

@@ -1,0 +1,249 @@
+//! Questions about the state. None of these writes.
+
+use arh_contract::OrHost;
+use arh_harness::Tree;
+use arh_sandbox::Blob;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use sqlx::Row;
+
+use crate::api::{Caller, EntryView, KeptFile, LogQuery, Overview, QueuePlace, Sources, Summary};
+use crate::model::{Entry, Event, Head};
+use crate::store::{Tx, Value};
+use crate::{EntryId, Error, Ledger, Result, Status, diff};
+
+const PAGE: u64 = 50;
+const SHORT_LIST: u64 = 20;
+
+impl From<&Entry> for Summary {
+    fn from(entry: &Entry) -> Self {
+        let measured = entry.measurement.as_ref();
+        let error = entry.error.as_ref().filter(|_| entry.status == Status::Error);
+        Self {
+            id: entry.id,
+            status: entry.status,
+            pending: entry.pending,
+            total_bytes: entry.total_bytes(),
+            verified: measured.is_some_and(|measured| measured.verified),
+            gain: entry.gain,
+            cpu_s: measured.and_then(|measured| measured.cpu_s()),
+            class: measured.map(|measured| measured.host.class.clone()),
+            failure: error
+                .or(measured.and_then(|measured| measured.failure.as_ref()))
+                .map(|failure| failure.kind),
+            author: entry.submission.author.clone(),
+            note: entry.submission.note.clone(),
+            base: entry.submission.base,
+            round: entry.submission.round,
+            submitted_at: entry.submitted_at,
+            decided_at: entry.decided_at,
+        }
+    }
+}
+
+impl Ledger {
+    pub async fn head(&self) -> Result<Head> {
+        Ok(self.store.read().await?.head)
+    }
+
+    /// The raw history, for the owner's eyes: it holds what [`Ledger::show`] hides.
+    pub async fn events_after(&self, seq: u64, limit: u32) -> Result<Vec<Event>> {
+        self.store.read().await?.events_after(seq, limit).await
+    }
+
+    pub async fn overview(&self) -> Result<Overview> {
+        let (mut tx, config) = (self.store.read().await?, &self.challenge.config);
+        let head = tx.head.clone();
+        let round = || [Value::from(head.round)];
+        let unreviewed = "SELECT CAST(SUM(gain) AS BIGINT) FROM entries WHERE status = 'accepted' AND round = $1 AND approval = 0";
+        let held = tx
+            .rows("SELECT id FROM entries WHERE status = 'held' AND round = $1 ORDER BY id", round())
+            .await?;
+        Ok(Overview {
+            name: config.project.name.clone(),
+            corpus: config.corpus.name.clone(),
+            corpus_bytes: config.corpus.bytes,
+            round: head.round,
+            rules_changed: head.round_has_results && head.fingerprint != self.challenge.fingerprint(),
+            incumbent: (&tx.entry(head.incumbent).await?).into(),
+            baseline_bytes: head.standing.map(|standing| standing.baseline_bytes),
+            to_beat: head.standing.map(|standing| standing.to_beat(&config.gate)),
+            held_below: head
+                .standing
+                .map(|standing| standing.incumbent_bytes.saturating_sub(standing.most_gain(&config.gate))),
+            unreviewed_gain: tx.number(unreviewed, round()).await?.unwrap_or(0),
+            entries: head.entries,
+            pending: tx.number("SELECT COUNT(*) FROM entries WHERE pending = 1", []).await?.unwrap_or(0),
+            queue: tx.queue(SHORT_LIST).await?.iter().map(Summary::from).collect(),
+            held: held
+                .iter()
+                .map(|row| row.try_get::<i64, _>(0).map(|id| id as u64))
+                .collect::<Result<_, _>>()?,
+            closes_at: config.service.closes_at,
+            seq: head.seq,
+            fingerprint: head.fingerprint,
+        })
+    }
+
+    pub async fn show(&self, caller: &Caller, id: EntryId) -> Result<EntryView> {
+        let mut tx = self.store.read().await?;
+        let entry = tx.entry(id).await?;
+        let (measured, readable) = (entry.measurement.as_ref(), caller.can_see(&entry));
+        // Compilers' messages and audits quote the sources.
+        let shown = measured.filter(|_| readable);
+        let mut ancestors = 0..SHORT_LIST - 1;
+        Ok(EntryView {
+            summary: (&entry).into(),
+            detail: detail(&entry, &tx.head, readable),
+            incumbent: tx.head.incumbent == id,
+            repeat: false,
+            readable,
+            tree_sha256: entry.submission.tree.clone(),
+            fingerprint: measured.map(|measured| measured.fingerprint.clone()),
+            host: measured.map(|measured| measured.host.clone()),
+            figures: measured.map(|measured| measured.figures.clone()).unwrap_or_default(),
+            reused_from: measured.and_then(|measured| measured.reused_from),
+            approval: entry.approval.as_ref().map(|approval| format!("{}: {}", approval.by, approval.reason)),
+            has_files: measured.is_some_and(|measured| measured.archive.is_some()),
+            lineage: tx
+                .ancestors(&entry, |_| ancestors.next().is_none())
+                .await?
+                .iter()
+                .map(|base| base.id)
+                .collect(),
+            queue: if entry.pending { Some(queue_place(&mut tx, &entry).await?) } else { None },
+            result: tx.document(shown.and_then(|measured| measured.result.as_deref())).await?,
+            audit: tx.document(shown.and_then(|measured| measured.audit.as_deref())).await?,
+        })
+    }
+
+    /// Newest first.
+    pub async fn log(&self, query: &LogQuery) -> Result<Vec<Summary>> {
+        let mut tx = self.store.read().await?;
+        if query.frontier {
+            return Ok(frontier(&mut tx).await?.iter().map(Summary::from).collect());
+        }
+        let (mut condition, mut values) =
+            ("id < $1".to_owned(), vec![Value::from(query.before.unwrap_or(u64::MAX))]);
+        let pattern = |text: &String| {
+            format!("%{}%", text.to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+        };
+        for (test, value) in [
+            ("status = ?", query.status.map(|status| status.to_string())),
+            ("author = ?", query.author.clone()),
+            ("words LIKE ? ESCAPE '!'", query.grep.as_ref().map(pattern)),
+        ] {
+            if let Some(value) = value {
+                values.push(value.as_str().into());
+                condition += &format!(" AND {}", test.replace('?', &format!("${}", values.len())));
+            }
+        }
+        values.push(query.limit.unwrap_or(PAGE).into());
+        let entries =
+            tx.entries(&format!("{condition} ORDER BY id DESC LIMIT ${}", values.len()), values).await?;
+        Ok(entries.iter().map(Summary::from).collect())
+    }
+
+    /// Every round's incumbents, in the order in which they took over.
+    pub async fn incumbents(&self) -> Result<Vec<Summary>> {
+        let entries = self
+            .store
+            .read()
+            .await?
+            .entries("status = 'accepted' ORDER BY round, turn, approval", [])
+            .await?;
+        Ok(entries.iter().map(Summary::from).collect())
+    }
+
+    /// Of entry `id`, or of the incumbent.
+    pub async fn sources(&self, caller: &Caller, id: Option<EntryId>) -> Result<Sources> {
+        let mut tx = self.store.read().await?;
+        let entry = tx.entry(id.unwrap_or(tx.head.incumbent)).await?;
+        caller.must_see(&entry)?;
+        Ok(Sources { id: entry.id, tree: tx.tree_of(&entry).await? })
+    }
+
+    /// Against its base.
+    pub async fn diff(&self, caller: &Caller, id: EntryId) -> Result<Vec<u8>> {
+        let new = self.sources(caller, Some(id)).await?.tree;
+        let base = self.store.read().await?.entry(id).await?.submission.base;
+        let old = if base.is_some() { self.sources(caller, base).await?.tree } else { Tree::default() };
+        Ok(tokio::task::spawn_blocking(move || diff::render(&old, &new)).await.or_host("make the diff")?)
+    }
+
+    pub async fn kept_file(&self, caller: &Caller, id: EntryId, file: KeptFile) -> Result<Blob> {
+        let mut tx = self.store.read().await?;
+        let entry = tx.entry(id).await?;
+        caller.must_see(&entry)?;
+        let hash = entry.measurement.and_then(|measured| {
+            if file == KeptFile::Archive { measured.archive } else { measured.decompressor }
+        });
+        tx.blob(&hash.ok_or_else(|| {
+            Error::NotFound(format!("entry {id} was not verified, so its files are not kept"))
+        })?)
+        .await
+    }
+
+    /// Whether some entry has the tree with this hash, so that a copy of it is no unsaved work.
+    pub async fn has_tree(&self, tree_sha256: &str) -> Result<bool> {
+        let found = "SELECT id FROM entries WHERE tree = $1 LIMIT 1";
+        Ok(self.store.read().await?.number(found, [tree_sha256.into()]).await?.is_some())
+    }
+}
+
+impl Tx {
+    pub(crate) async fn tree_of(&mut self, entry: &Entry) -> Result<Tree> {
+        let none = || Error::NotFound(format!("entry {} was refused, and has no sources", entry.id));
+        self.tree(entry.submission.tree.as_deref().ok_or_else(none)?).await
+    }
+
+    pub(crate) async fn document<T: DeserializeOwned>(&mut self, hash: Option<&str>) -> Result<Option<T>> {
+        let Some(hash) = hash else { return Ok(None) };
+        Ok(Some(serde_json::from_slice(&self.bytes(hash).await?)?))
+    }
+}
+
+fn detail(entry: &Entry, head: &Head, readable: bool) -> String {
+    match (entry.status, &entry.error) {
+        (Status::Error, Some(error)) if entry.pending => {
+            format!("{error}\nThat is the host's fault. The entry keeps its place, and is retried.")
+        }
+        (Status::Error, Some(error)) => format!("{error}\n{}", entry.reason),
+        (Status::Queued, _) if entry.wants_work() => "waiting to be measured".into(),
+        (Status::Queued, _) if head.standing.is_none() => {
+            format!("measured; waiting for a valid baseline, entry {}", head.baseline)
+        }
+        (Status::Queued, _) => "measured; waiting for earlier entries to be decided".into(),
+        (Status::Running, _) => "being measured".into(),
+        (Status::Held, _) if !readable => "held for the owner".into(),
+        _ => entry.reason.clone(),
+    }
+}
+
+async fn queue_place(tx: &mut Tx, entry: &Entry) -> Result<QueuePlace> {
+    let up_to = || [entry.position.turn.into(), entry.position.approval.into()];
+    let ahead = "pending = 1 AND (turn, approval) <= ($1, $2)";
+    let place =
+        tx.number(&format!("SELECT COUNT(*) FROM entries WHERE {ahead}"), up_to()).await?.unwrap_or(1);
+    let unstarted =
+        format!("SELECT COUNT(*) FROM entries WHERE {ahead} AND status <> 'running' AND class IS NULL");
+    let unstarted = tx.number(&unstarted, up_to()).await?.unwrap_or(0);
+    let running = tx.entries("status = 'running'", []).await?;
+    let estimate_s = tx.head.typical_job_ms.map(|typical_ms| {
+        let spent_ms = |job: &Entry| {
+            job.started_at.map_or(0, |at| Timestamp::now().duration_since(at).as_millis().max(0) as u64)
+        };
+        let in_the_way = running.iter().filter(|job| unstarted > 0 || job.position <= entry.position);
+        let left_ms = in_the_way.map(|job| typical_ms.saturating_sub(spent_ms(job))).max().unwrap_or(0);
+        (left_ms + unstarted.div_ceil(running.len().max(1) as u64) * typical_ms).div_ceil(1000)
+    });
+    Ok(QueuePlace { place, estimate_s })
+}
+
+async fn frontier(tx: &mut Tx) -> Result<Vec<Entry>> {
+    // In order of size, an entry is on the frontier if it is faster than all before it.
+    let on_frontier = "id IN (SELECT id FROM (SELECT id, cpu_ms, MIN(cpu_ms) OVER (PARTITION BY class ORDER BY total_bytes, cpu_ms, id \
+                       ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS fastest FROM entries WHERE ranks = 1 AND round = $1) AS ranked \
+                       WHERE fastest IS NULL OR cpu_ms < fastest) ORDER BY class, total_bytes";
+    tx.entries(on_frontier, [tx.head.round.into()]).await
+}
