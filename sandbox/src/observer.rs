@@ -11,6 +11,8 @@ use syscalls::Sysno;
 use crate::sys::Notification;
 
 const PAGE_BYTES: u64 = 4096;
+/// After a longer gap between samples the host was away, and what the process did meanwhile is unknown.
+const MAX_GAP: Duration = Duration::from_millis(500);
 /// Fields of /proc/PID/stat, counted from the one after the command's name.
 const STATE_FIELD: usize = 0;
 const START_BRK_FIELD: usize = 44;
@@ -24,7 +26,8 @@ pub struct Observations {
     pub outgrew_host: bool,
     pub first_denied: Option<String>,
     pub aborted: bool,
-    pub asleep: Duration,
+    /// Wall time that the process let pass by its own choice.
+    pub idle: Duration,
 }
 
 pub struct Observer {
@@ -32,12 +35,14 @@ pub struct Observer {
     cap_bytes: u64,
     statm: Option<File>,
     heap_end: Option<u64>,
+    /// Since the last sample it has begun a sleep, or made a call that can only be refused.
+    dawdled: bool,
     pub seen: Observations,
 }
 
 impl Observer {
     pub fn new(pid: Pid, cap_bytes: u64) -> Self {
-        Self { pid, cap_bytes, statm: None, heap_end: None, seen: Observations::default() }
+        Self { pid, cap_bytes, statm: None, heap_end: None, dawdled: false, seen: Observations::default() }
     }
 
     pub fn note_call(&mut self, notification: &Notification) {
@@ -51,16 +56,27 @@ impl Observer {
                 self.seen.aborted = true;
                 self.sample_peak();
             }
-            _ if self.seen.aborted || self.seen.first_denied.is_some() => {}
-            Some(call) => self.seen.first_denied = Some(call.name().into()),
-            None => self.seen.first_denied = Some(format!("number {}", notification.call)),
+            Some(Sysno::nanosleep | Sysno::clock_nanosleep) => self.dawdled = true,
+            denied => {
+                self.dawdled = true;
+                if !self.seen.aborted && self.seen.first_denied.is_none() {
+                    let number = || format!("number {}", notification.call);
+                    self.seen.first_denied = Some(denied.map_or_else(number, |call| call.name().into()));
+                }
+            }
         }
     }
 
-    /// Counts the last `interval` as sleep if the process is asleep now.
-    pub fn sample_state(&mut self, interval: Duration) {
-        if self.stat_field(STATE_FIELD).as_deref() == Some("S") {
-            self.seen.asleep += interval;
+    /// Decides whether the process idled through the last `interval`.
+    ///
+    /// Its state alone cannot tell: it looks asleep while it waits for arh, and awake just after an answer.
+    /// So the state counts only if `undisturbed`, and short sleeps are known by their calls.
+    pub fn sample_idleness(&mut self, interval: Duration, undisturbed: bool) {
+        let dawdled = std::mem::take(&mut self.dawdled);
+        if undisturbed && self.stat_field(STATE_FIELD).as_deref() == Some("S") {
+            self.seen.idle += interval;
+        } else if dawdled {
+            self.seen.idle += interval.min(MAX_GAP);
         }
     }
 

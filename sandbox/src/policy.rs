@@ -33,6 +33,8 @@ const fn is(index: u8, value: i32) -> Argument {
 }
 
 const ARCH_SET_FS: i32 = 0x1002;
+/// A negative clock names a process, and tells of any on the host how much CPU time it has used.
+const OWN_CLOCK: &[&[Argument]] = &[&[masked(0, i32::MIN, 0)]];
 
 /// What every confined process may do.
 pub const PROGRAM: &[Rule] = &[
@@ -71,12 +73,12 @@ pub const PROGRAM: &[Rule] = &[
         ],
         reason: "huge pages and paging hints; not the advice that reaches other processes' pages",
     },
-    any(Sysno::clock_gettime, "read the clock"),
-    any(Sysno::clock_getres, "read the clock"),
+    Rule { call: Sysno::clock_gettime, when: OWN_CLOCK, reason: "read the clock" },
+    Rule { call: Sysno::clock_getres, when: OWN_CLOCK, reason: "read the clock" },
     any(Sysno::gettimeofday, "read the clock"),
     any(Sysno::time, "read the clock"),
     any(Sysno::nanosleep, "sleep"),
-    any(Sysno::clock_nanosleep, "sleep"),
+    Rule { call: Sysno::clock_nanosleep, when: OWN_CLOCK, reason: "sleep" },
     any(Sysno::restart_syscall, "the kernel resumes a sleep after the host paused the program"),
     Rule {
         call: Sysno::arch_prctl,
@@ -122,8 +124,15 @@ pub const ROUTINE: &[Rule] = &[
 ];
 
 /// Allowed calls that the supervisor looks at first, to explain a failure and to read the true peak memory.
-pub(crate) const OBSERVED: &[Sysno] =
-    &[Sysno::mmap, Sysno::mremap, Sysno::brk, Sysno::exit, Sysno::exit_group];
+pub(crate) const OBSERVED: &[Sysno] = &[
+    Sysno::mmap,
+    Sysno::mremap,
+    Sysno::brk,
+    Sysno::nanosleep,
+    Sysno::clock_nanosleep,
+    Sysno::exit,
+    Sysno::exit_group,
+];
 
 /// Made between installing the filter and starting the program, and only with that launch's secret.
 pub(crate) const LAUNCH: &[Sysno] = &[Sysno::close_range, Sysno::dup3, Sysno::execveat, Sysno::exit_group];

@@ -67,6 +67,7 @@ impl Program<'_> {
                 first_denied: None,
                 stderr: Vec::new(),
                 caps,
+                stack_bytes: STACK_BYTES,
             });
         }
 

@@ -10,7 +10,6 @@ use nix::sys::signal::Signal;
 
 use crate::Caps;
 use crate::observer::Observations;
-use crate::policy::STACK_BYTES;
 
 /// A process that spent less of its wall cap than this on its own work and sleep was held up by the host.
 const OWN_SHARE_OF_WALL: f64 = 0.9;
@@ -38,6 +37,7 @@ pub struct Report {
     /// The start of what it wrote to descriptor 2, where that was kept.
     pub stderr: Vec<u8>,
     pub(crate) caps: Caps,
+    pub(crate) stack_bytes: u64,
 }
 
 /// Why the supervisor killed the process. Recorded first, because SIGKILL alone proves nothing.
@@ -64,7 +64,7 @@ pub fn judge(
         (_, Some(Ok(SIGXCPU))) => return Ok(Ending::Cpu),
         _ if cpu > Duration::from_secs(caps.cpu_s) => return Ok(Ending::Cpu),
         (Some(Kill::Wall { served }), Some(Ok(SIGKILL))) => {
-            return judge_wall(cpu + served + seen.asleep, caps);
+            return judge_wall(cpu + served + seen.idle, caps);
         }
         _ if status.success() => return Ok(Ending::Success),
         (_, None) => Ending::Exit(status.code().unwrap_or_default()),
@@ -113,7 +113,10 @@ impl Report {
                 "made a system call through another ABI and was killed with SIGSYS".into()
             }
             Ending::Crash(Signal::SIGSEGV) => {
-                format!("crashed with SIGSEGV (a bad address, or over {} MiB of stack)", STACK_BYTES >> 20)
+                format!(
+                    "crashed with SIGSEGV (a bad address, or over {} MiB of stack)",
+                    self.stack_bytes >> 20
+                )
             }
             Ending::Crash(signal) => format!("crashed with {signal}"),
             Ending::Cpu => format!("passed its cap of {} CPU seconds", commas(cpu_s)),

@@ -90,6 +90,7 @@ impl Confined<'_> {
             errors: self.errors.map(|channel| channel.ours.into()),
             stderr: Vec::new(),
             caps: self.caps,
+            stack_bytes: self.stack_bytes,
         };
         Ok(attended.finish(sink)?)
     }
@@ -158,6 +159,7 @@ struct Attended {
     stderr: Vec<u8>,
     observer: Observer,
     caps: Caps,
+    stack_bytes: u64,
 }
 
 impl Attended {
@@ -177,7 +179,8 @@ impl Attended {
             cpu_s: reaped.cpu.as_micros() as f64 / 1e6,
             peak_mib: (peak_kib as f64 / 1024.0 * 100.0).round() / 100.0,
         };
-        Ok(Report { ending, usage, first_denied: seen.first_denied, stderr: self.stderr, caps: self.caps })
+        let Self { stderr, caps, stack_bytes, .. } = self;
+        Ok(Report { ending, usage, first_denied: seen.first_denied, stderr, caps, stack_bytes })
     }
 
     /// Returns once the process has ended and its output is taken, or with the reason to kill it.
@@ -207,8 +210,8 @@ impl Attended {
             let interval = last_tick.elapsed();
             if interval >= TICK && !ended {
                 last_tick += interval;
-                // After a long gap the host was away, and what the process did meanwhile is unknown.
-                self.observer.sample_state(interval.min(8 * TICK));
+                // Without a listener no sleep is announced, and the state is all there is to go by.
+                self.observer.sample_idleness(interval, !asks && !wrote || self.listener.is_none());
                 self.observer.sample_peak();
                 if sink.tick(self.observer.input_position().unwrap_or(0)).is_break() {
                     return Err(Failure::cancelled());
