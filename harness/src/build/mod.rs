@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use arh_cache::Cache;
 use arh_contract::digest::sha256_of_parts;
-use arh_contract::{Config, Failure, FailureKind, OrHost, Side, Stage, Watch, recipe};
+use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side, Stage, Watch, recipe};
 use arh_sandbox::{Blob, BlobWriter};
 
 pub use command::editor_flags;
@@ -22,6 +22,7 @@ use crate::{Language, Toolchain, Tree, in_parallel};
 use step::Steps;
 
 const COMMON: &str = "common";
+const SMALLEST: &str = "#include <stdio.h>\nint main(void) { return getchar(); }\n";
 
 #[derive(Clone, Debug)]
 pub struct Programs {
@@ -68,9 +69,29 @@ impl Build<'_> {
         if let Some(programs) = store::load(self.cache, &key) {
             return Ok(programs);
         }
-        let programs = self.compile_and_link(&toolchain)?;
+        let programs =
+            self.compile_and_link(&toolchain).map_err(|failure| self.blame(failure, &toolchain))?;
         store::save(self.cache, &key, &programs);
         Ok(programs)
+    }
+
+    /// A compiler says the same of a damaged toolchain as of bad sources, so known good ones decide.
+    fn blame(&self, failure: Failure, toolchain: &Toolchain) -> Failure {
+        if failure.outcome() != Outcome::Invalid {
+            return failure;
+        }
+        let files = ["compress/main.c", "decompress/main.c"].map(|path| (path.into(), SMALLEST.into()));
+        let tree = &Tree::new(files.into(), u64::MAX).expect("a valid tree");
+        match (Build { tree, variant: &Variant::default(), ..*self }).compile_and_link(toolchain) {
+            Ok(_) => failure,
+            Err(own) if own.outcome() == Outcome::Error => own,
+            Err(own) => Failure::host(format!(
+                "even the smallest program does not build, so the toolchain in {} is damaged or the build's \
+                 caps are too low: {}",
+                toolchain.folder().display(),
+                own.detail()
+            )),
+        }
     }
 
     fn compile_and_link(&self, toolchain: &Toolchain) -> Result<Programs, Failure> {
