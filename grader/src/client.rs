@@ -1,26 +1,26 @@
 //! The grader's side of the wire. Nothing that the worker sends is believed, not even its length.
 
 use std::io::Read;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use arh_contract::config::Limits;
 use arh_contract::text::commas;
 use arh_contract::wire::{self, Packed};
 use arh_contract::{Failure, FailureKind, OrHost, Stage, Watch};
 use arh_sandbox::{Blob, BlobWriter};
-use ureq::SendBody;
 use ureq::http::{StatusCode, Uri, header};
+use ureq::{Agent, SendBody};
 
 use crate::scorecard::Verified;
 use crate::{Corpus, Scorecard};
 
 const MAX_HEALTH_CHECK: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_millis(50);
 const MAX_ERROR_BYTES: u64 = 2 << 10;
 
 #[derive(Clone)]
 pub struct WorkerClient {
     url: String,
-    agent: ureq::Agent,
 }
 
 impl std::str::FromStr for WorkerClient {
@@ -30,14 +30,7 @@ impl std::str::FromStr for WorkerClient {
         if !url.parse::<Uri>().is_ok_and(|uri| uri.scheme_str() == Some("http") && uri.query().is_none()) {
             return Err("a worker's address looks like http://127.0.0.1:8080".into());
         }
-        let config = ureq::Agent::config_builder()
-            .proxy(None)
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .max_idle_connections(0)
-            .input_buffer_size(256 << 10)
-            .output_buffer_size(256 << 10);
-        Ok(Self { url: url.trim_end_matches('/').into(), agent: config.build().new_agent() })
+        Ok(Self { url: url.trim_end_matches('/').into() })
     }
 }
 
@@ -52,23 +45,24 @@ impl WorkerClient {
     ) -> Result<(Verified, Packed<Blob>), Failure> {
         arh_sandbox::check_host()?;
         watch.progress(Stage::AwaitWorker, None);
-        card.timed("startup", || self.wait_until_ready(startup_timeout))?;
+        card.timed("startup", || self.wait_until_ready(startup_timeout, watch))?;
         watch.progress(Stage::Compress, None);
         let limits = card.limits();
-        let packed = card.timed("exchange", || self.exchange(corpus, &limits))?;
+        let (deadline, max_bytes) =
+            (limits.exchange_deadline(corpus.size()), limits.max_reply_bytes(corpus.size()));
+        let packed = card
+            .timed("exchange", || within(deadline, watch, |agent| self.exchange(agent, corpus, max_bytes)))?;
         card.note_compression(Some(packed.usage));
         Ok((card.verify(corpus, &packed.archive, &packed.decompressor, watch)?, packed))
     }
 
-    fn wait_until_ready(&self, patience: Duration) -> Result<(), Failure> {
+    fn wait_until_ready(&self, patience: Duration, watch: &dyn Watch) -> Result<(), Failure> {
         let started = Instant::now();
-        loop {
+        while !watch.cancelled() {
             let left = patience
                 .saturating_sub(started.elapsed())
                 .clamp(Duration::from_millis(200), MAX_HEALTH_CHECK);
-            let request =
-                self.agent.get(format!("{}/healthz", self.url)).config().timeout_global(Some(left)).build();
-            let last = match request.call() {
+            let last = match agent(left).get(format!("{}/healthz", self.url)).call() {
                 Ok(response) if response.status() == StatusCode::OK => return Ok(()),
                 Ok(response) => format!("it answered {}", response.status()),
                 Err(error) => error.to_string(),
@@ -77,21 +71,14 @@ impl WorkerClient {
                 let detail = format!("the worker at {} was not ready within {patience:?}: {last}", self.url);
                 return Err(Failure::new(FailureKind::WorkerNotReady, detail));
             }
-            std::thread::sleep(Duration::from_millis(50));
+            std::thread::sleep(PAUSE);
         }
+        Err(Failure::cancelled())
     }
 
-    fn exchange(&self, corpus: &Corpus, limits: &Limits) -> Result<Packed<Blob>, Failure> {
-        let (deadline, max_bytes) =
-            (limits.exchange_deadline(corpus.size()), limits.max_reply_bytes(corpus.size()));
-        let broken = |error| match error {
-            ureq::Error::Timeout(_) => Failure::new(
-                FailureKind::Timeout,
-                format!("the exchange with the worker took over {deadline:?}"),
-            ),
-            error => {
-                Failure::new(FailureKind::Connection, format!("the exchange with the worker broke: {error}"))
-            }
+    fn exchange(&self, agent: &Agent, corpus: &Corpus, max_bytes: u64) -> Result<Packed<Blob>, Failure> {
+        let broken = |error: ureq::Error| {
+            Failure::new(FailureKind::Connection, format!("the exchange with the worker broke: {error}"))
         };
         let too_large = || {
             Failure::new(
@@ -101,10 +88,10 @@ impl WorkerClient {
         };
 
         let mut request = wire::write_request(corpus.name(), corpus.attachment().or_host("read the corpus")?);
-        let post =
-            self.agent.post(format!("{}/run", self.url)).config().timeout_global(Some(deadline)).build();
-        let post =
-            post.content_type("application/json").header(header::CONTENT_LENGTH, request.content_length());
+        let post = agent
+            .post(format!("{}/run", self.url))
+            .content_type("application/json")
+            .header(header::CONTENT_LENGTH, request.content_length());
         let (head, mut body) = post.send(SendBody::from_reader(&mut request)).map_err(broken)?.into_parts();
         if head.status != StatusCode::OK {
             let mut said = Vec::new();
@@ -129,4 +116,43 @@ impl WorkerClient {
         let seal = |file: BlobWriter| file.seal().or_host("seal the worker's files");
         Ok(Packed { archive: seal(archive)?, decompressor: seal(decompressor)?, usage })
     }
+}
+
+fn agent(timeout: Duration) -> Agent {
+    let config = Agent::config_builder()
+        .proxy(None)
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .timeout_global(Some(timeout))
+        .input_buffer_size(256 << 10)
+        .output_buffer_size(256 << 10);
+    config.build().new_agent()
+}
+
+/// Does `exchange`, and hangs up at the deadline or when cancelled.
+///
+/// ureq's own timeout is not enough: it starts again each time that the worker reads a little of one write.
+fn within<T>(
+    deadline: Duration,
+    watch: &dyn Watch,
+    exchange: impl FnOnce(&Agent) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let (started, agent) = (Instant::now(), &agent(deadline + 10 * PAUSE));
+    let interruption = || match watch.cancelled() {
+        true => Some(Failure::cancelled()),
+        false => (started.elapsed() >= deadline).then(|| {
+            Failure::new(FailureKind::Timeout, format!("the exchange with the worker took over {deadline:?}"))
+        }),
+    };
+    std::thread::scope(|scope| {
+        let (_under_way, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
+                if interruption().is_some() {
+                    return agent.clone().shutdown();
+                }
+            }
+        });
+        exchange(agent).map_err(|failure| interruption().unwrap_or(failure))
+    })
 }

@@ -1,37 +1,44 @@
 //! The HTTP worker: runs the compressor on what it is sent, and answers with the archive and the decompressor.
 
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
 use arh_contract::wire::{self, Attachment, Packed};
-use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side};
+use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side, Watch};
 use arh_sandbox::{BlobWriter, Executable};
 use axum::body::{Body, HttpBody};
-use axum::extract::State;
+use axum::extract::connect_info::{Connected, IntoMakeServiceWithConnectInfo};
+use axum::extract::{ConnectInfo, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use axum::serve::IncomingStream;
 use axum::{Json, Router};
 use futures_util::StreamExt;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde_json::json;
-use tokio::sync::Semaphore;
+use tokio::net::TcpListener;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::{Compression, Programs};
 
 /// A request may carry this much, or the challenge's corpus if that is larger.
 const MIN_INPUT_CAP: u64 = 1 << 30;
-/// More requests wait unread, which bounds the memory that their data takes.
+/// More large requests wait unread, which bounds the memory that their data takes.
 const MAX_RECEIVED: usize = 4;
+/// Up to here a request takes none of those places, so that a few stalled clients hold nobody up.
+const SMALL_BODY_BYTES: u64 = 1 << 20;
 const MAX_SILENCE: Duration = Duration::from_secs(30);
 
 struct Worker {
     programs: Programs,
     limits: Limits,
     max_body_bytes: u64,
-    received: Arc<Semaphore>,
+    received: Semaphore,
     /// One compressor at a time, so that each has the machine that its caps assume.
     running: Arc<Semaphore>,
 }
@@ -55,21 +62,31 @@ impl From<Failure> for Refusal {
     }
 }
 
-/// axum drops a handler whose client has gone, and this with it.
-struct CancelOnDrop(Arc<AtomicBool>);
+/// The client's socket. hyper misses that a client has gone if it sent anything after its request.
+#[derive(Clone)]
+pub struct Client(Arc<io::Result<OwnedFd>>);
 
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
+impl Connected<IncomingStream<'_, TcpListener>> for Client {
+    fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
+        Self(stream.io().as_fd().try_clone_to_owned().into())
     }
 }
 
-pub fn router(programs: Programs, config: &Config) -> Router {
+impl Watch for Client {
+    fn cancelled(&self) -> bool {
+        let hung_up = PollFlags::from_bits_retain(nix::libc::POLLRDHUP);
+        let has_gone =
+            |socket: &OwnedFd| poll(&mut [PollFd::new(socket.as_fd(), hung_up)], PollTimeout::ZERO) == Ok(1);
+        self.0.iter().any(has_gone)
+    }
+}
+
+pub fn router(programs: Programs, config: &Config) -> IntoMakeServiceWithConnectInfo<Router, Client> {
     let worker = Worker {
         programs,
         limits: config.limits,
         max_body_bytes: wire::body_bytes_for(config.corpus.bytes.max(MIN_INPUT_CAP)),
-        received: Semaphore::new(MAX_RECEIVED).into(),
+        received: Semaphore::new(MAX_RECEIVED),
         running: Semaphore::new(1).into(),
     };
     let refuse = |status| {
@@ -81,19 +98,23 @@ pub fn router(programs: Programs, config: &Config) -> Router {
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED))
         .fallback(refuse(StatusCode::NOT_FOUND))
         .with_state(Arc::new(worker))
+        .into_make_service_with_connect_info()
 }
 
-async fn run(State(worker): State<Arc<Worker>>, body: Body) -> Result<Response, Refusal> {
+async fn run(
+    State(worker): State<Arc<Worker>>,
+    ConnectInfo(client): ConnectInfo<Client>,
+    body: Body,
+) -> Result<Response, Refusal> {
     worker.check_size(body.size_hint().lower())?;
-    let _received = worker.received.acquire().await.or_host("wait for a turn")?;
-    let inputs = worker.receive(body).await?;
+    (*client.0).as_ref().or_host("watch the connection")?;
+    let (inputs, _place) = worker.receive(body).await?;
     let turn = worker.running.clone().acquire_owned().await.or_host("wait for a turn")?;
 
-    let cancel = CancelOnDrop(Arc::default());
-    let (cancelled, runner) = (cancel.0.clone(), worker.clone());
+    let runner = worker.clone();
     let outputs = tokio::task::spawn_blocking(move || {
         let _turn = turn;
-        let output = |input| match runner.pack(input, &cancelled) {
+        let output = |input| match runner.pack(input, &client) {
             Err(failure) if failure.outcome() == Outcome::Error => Err(failure),
             output => Ok(output),
         };
@@ -120,26 +141,32 @@ impl Worker {
         ))
     }
 
-    async fn receive(&self, body: Body) -> Result<Vec<BlobWriter>, Refusal> {
+    async fn receive(&self, body: Body) -> Result<(Vec<BlobWriter>, Option<SemaphorePermit<'_>>), Refusal> {
         let bad_request = |reason| Refusal(StatusCode::BAD_REQUEST, reason);
         let silent =
             |_| Refusal(StatusCode::REQUEST_TIMEOUT, format!("the body stalled for {MAX_SILENCE:?}"));
-        let (mut pieces, mut bytes) = (body.into_data_stream(), 0);
+        let (mut pieces, mut bytes, mut place) = (body.into_data_stream(), 0, None);
         let mut splitter = Ok(wire::request_splitter(BlobWriter::new));
         // A bad body is read to its end too: most clients look for an answer only once they have sent it all.
         while let Some(piece) = tokio::time::timeout(MAX_SILENCE, pieces.next()).await.map_err(silent)? {
             let piece = piece.map_err(|error| bad_request(format!("the body was cut off: {error}")))?;
             bytes += piece.len() as u64;
             self.check_size(bytes)?;
+            if bytes > SMALL_BODY_BYTES && place.is_none() {
+                place = Some(self.received.acquire().await.or_host("wait for a turn")?);
+            }
             splitter = splitter.and_then(|mut splitter| splitter.push(&piece).map(|()| splitter));
         }
-        wire::read_request(splitter?.finish()?).map_err(bad_request)
+        Ok((wire::read_request(splitter?.finish()?).map_err(bad_request)?, place))
     }
 
-    fn pack(&self, input: BlobWriter, cancelled: &AtomicBool) -> Result<Packed<Attachment>, Failure> {
+    fn pack(&self, input: BlobWriter, client: &Client) -> Result<Packed<Attachment>, Failure> {
+        if client.cancelled() {
+            return Err(Failure::cancelled());
+        }
         let compressor = &Executable::check(self.programs.compress.clone(), Side::Compress)?;
         let input = &input.seal().and_then(|blob| blob.open()).or_host("seal the input")?;
-        let attempt = Compression { compressor, input, limits: &self.limits, watch: cancelled }.run();
+        let attempt = Compression { compressor, input, limits: &self.limits, watch: client }.run();
         let archive = attempt.result?.attachment(u64::MAX).or_host("read the archive")?;
         // One byte past the cap shows the grader that it is too large, and still fits the exchange.
         let decompressor = self.programs.decompress.attachment(self.limits.max_decompressor_bytes + 1);

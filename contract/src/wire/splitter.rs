@@ -145,7 +145,12 @@ impl<W: Write> Splitter<W> {
         }
         match &mut self.state {
             State::File(decoder) => decoder.push(&[unescape(&self.escape)?]).or_host("store the body")?,
-            State::Text { cut: false, .. } => self.skeleton.extend_from_slice(&self.escape),
+            State::Text { start, cut: cut @ false } => {
+                *cut = self.skeleton.len() >= *start + MAX_STRING_BYTES && !is_low_surrogate(&self.escape);
+                if !*cut {
+                    self.skeleton.extend_from_slice(&self.escape);
+                }
+            }
             State::Text { cut: true, .. } | State::Between => {}
         }
         self.escape.clear();
@@ -197,6 +202,11 @@ fn unescape(escape: &[u8]) -> Result<u8, Failure> {
         }
         _ => Err(not_json("it has a bad escape")),
     }
+}
+
+/// The second half of a character, which must stay with the first.
+fn is_low_surrogate(escape: &[u8]) -> bool {
+    matches!(escape, [_, b'u', b'd' | b'D', b'c'..=b'f' | b'C'..=b'F', ..])
 }
 
 fn not_json(reason: impl std::fmt::Display) -> Failure {
