@@ -4,4 +4,6 @@ mod build;
 mod failures;
 mod first_use;
 mod host_faults;
+mod sandbox;
 mod scoring;
+mod wire;
