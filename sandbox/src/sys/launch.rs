@@ -196,8 +196,8 @@ impl Child {
         // SAFETY: `rusage` is plain integers.
         let mut usage: libc::rusage = unsafe { mem::zeroed() };
         self.reaped = true;
-        // SAFETY: both pointers are to live values of the right types.
         while let Err(errno) =
+            // SAFETY: both pointers are to live values of the right types.
             Errno::result(unsafe { libc::wait4(self.pid.as_raw(), &mut status, 0, &mut usage) })
         {
             if errno != Errno::EINTR {
