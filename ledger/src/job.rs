@@ -59,8 +59,10 @@ impl Ledger {
     pub async fn perform(&self, id: EntryId, watch: Arc<dyn Watch + Send>) -> Result<Performed> {
         let Some(entry) = self.start(id).await? else { return Ok(Performed::Done) };
         let stop = StopOnDrop(Arc::new(JobWatch { outer: watch, unwanted: false.into() }));
+        // A database that is away for a while is no reason to lose a long run.
+        let patient = Self { store: self.store.patient(), ..self.clone() };
         let job = Job {
-            ledger: self.clone(),
+            ledger: patient.clone(),
             entry: entry.clone(),
             watch: stop.0.clone(),
             runtime: tokio::runtime::Handle::current(),
@@ -69,7 +71,6 @@ impl Ledger {
         let found = loop {
             match tokio::time::timeout(CANCEL_CHECK, &mut running).await {
                 Ok(ended) => break ended.unwrap_or_else(|panic| Err(Failure::host(panic))),
-                // A database that is away for a moment is no reason to stop.
                 Err(_) if self.is_unwanted(&entry).await.unwrap_or(false) => {
                     stop.0.unwanted.store(true, Ordering::Relaxed)
                 }
@@ -77,17 +78,17 @@ impl Ledger {
             }
         };
         match found {
-            Ok(found) => self.keep(&entry, &found).await.map(|()| Performed::Done),
-            Err(_) if stop.0.cancelled() => self.release(id).await.map(|()| Performed::Done),
-            Err(failure) => self.note_error(&entry, failure).await,
+            Ok(found) => patient.keep(&entry, &found).await.map(|()| Performed::Done),
+            Err(_) if stop.0.cancelled() => self.release(&entry).await.map(|()| Performed::Done),
+            Err(failure) => patient.note_error(&entry, failure).await,
         }
     }
 
-    /// Marks a running entry as queued again, when whoever ran it is known to be gone.
-    pub async fn release(&self, id: EntryId) -> Result<()> {
+    /// Marks a running entry as queued again, when whoever ran it is gone, unless another has started it since.
+    pub async fn release(&self, running: &Entry) -> Result<()> {
         let mut tx = self.store.write().await?;
-        if tx.entry(id).await?.status == Status::Running {
-            tx.append(id, Change::Released).await?;
+        if is_latest_start(running, &tx.entry(running.id).await?) {
+            tx.append(running.id, Change::Released).await?;
         }
         tx.commit().await
     }
@@ -155,7 +156,8 @@ impl Ledger {
 
     async fn note_error(&self, started: &Entry, failure: Failure) -> Result<Performed> {
         let mut tx = self.store.write().await?;
-        if !is_same_job(started, &tx.entry(started.id).await?) {
+        // The fault of a runner that has lost the job says nothing about the one that has it now.
+        if !is_latest_start(started, &tx.entry(started.id).await?) {
             return Ok(Performed::Done);
         }
         tx.append(started.id, Change::Errored { failure: failure.clone() }).await?;
@@ -166,4 +168,8 @@ impl Ledger {
 
 fn is_same_job(started: &Entry, now: &Entry) -> bool {
     now.wants_work() && now.turn == started.turn && now.measurement == started.measurement
+}
+
+fn is_latest_start(started: &Entry, now: &Entry) -> bool {
+    now.status == Status::Running && now.started_at == started.started_at
 }

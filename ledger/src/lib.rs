@@ -14,6 +14,7 @@ pub mod local;
 mod measure;
 pub mod model;
 mod owner;
+mod shared;
 mod store;
 mod tokens;
 mod views;
@@ -26,7 +27,7 @@ use arh_scoring::Challenge;
 pub use error::{Error, Result};
 pub use job::Performed;
 pub use model::{EntryId, Status};
-pub use store::{FORMAT_VERSION, STATE_FOLDER};
+pub use store::{FORMAT_VERSION, POSTGRES_SESSION, STATE_FOLDER, database_name};
 
 use store::Store;
 

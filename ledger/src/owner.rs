@@ -128,6 +128,16 @@ impl Ledger {
         self.conclude(tx, caller, id).await
     }
 
+    /// Fails if the rules have changed and the round already has results under the old ones.
+    pub async fn adopt_rules(&self) -> Result<()> {
+        if self.head().await?.fingerprint == self.challenge.fingerprint() {
+            return Ok(());
+        }
+        let mut tx = self.store.write().await?;
+        self.check_rules(&mut tx).await?;
+        tx.commit().await
+    }
+
     /// Results under different rules are never compared. Until a round has one, it follows the rules' changes.
     pub(crate) async fn check_rules(&self, tx: &mut Tx) -> Result<()> {
         let fingerprint = self.challenge.fingerprint();

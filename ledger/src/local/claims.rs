@@ -43,7 +43,11 @@ impl Drop for Claim {
 
 impl Claims {
     pub fn new(challenge: &Challenge) -> Result<Self> {
-        Ok(Self { folder: challenge.root.join(STATE_FOLDER).join("locks"), slots: default_jobs(challenge)? })
+        Ok(Self::with_slots(challenge, default_jobs(challenge)?))
+    }
+
+    pub fn with_slots(challenge: &Challenge, slots: usize) -> Self {
+        Self { folder: challenge.root.join(STATE_FOLDER).join("locks"), slots }
     }
 
     /// `None` if another has it.
@@ -66,7 +70,7 @@ impl Claims {
             .await?;
         for entry in running {
             if let Some(_claim) = self.entry(entry.id)? {
-                ledger.release(entry.id).await?;
+                ledger.release(&entry).await?;
             }
         }
         Ok(())

@@ -17,7 +17,7 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(200);
 impl LocalDesk {
     /// Works on all that comes up to `goal` until that is decided; with no goal, until nothing wants work.
     pub(super) async fn drive(&self, goal: Option<EntryId>) -> Result<()> {
-        self.adopt_rules().await?;
+        self.ledger.adopt_rules().await?;
         let mut jobs = JoinSet::new();
         let mut failures: HashMap<EntryId, (u32, Failure)> = HashMap::new();
         loop {
@@ -74,15 +74,6 @@ impl LocalDesk {
     pub(super) async fn last_reopened(&self) -> Result<Option<EntryId>> {
         let queue = self.ledger.store.read().await?.queue(u64::MAX).await?;
         Ok(queue.iter().rfind(|entry| entry.decided_at.is_some() || entry.is_baseline).map(|entry| entry.id))
-    }
-
-    pub(super) async fn adopt_rules(&self) -> Result<()> {
-        if self.ledger.head().await?.fingerprint == self.ledger.challenge().fingerprint() {
-            return Ok(());
-        }
-        let mut tx = self.ledger.store.write().await?;
-        self.ledger.check_rules(&mut tx).await?;
-        tx.commit().await
     }
 
     async fn wanted_for(&self, goal: Option<EntryId>) -> Result<Vec<Entry>> {

@@ -14,7 +14,7 @@ use arh_sandbox::Blob;
 use arh_scoring::Challenge;
 use tokio::runtime::Runtime;
 
-pub use claims::{Claims, default_jobs};
+pub use claims::{Claim, Claims, default_jobs};
 
 use crate::api::{
     Caller, EntryView, KeptFile, LogQuery, Overview, Role, Sources, SubmitRequest, Summary, Verdict,
@@ -189,7 +189,7 @@ impl Desk for LocalDesk {
         } else if !entry.pending {
             return self.show(id);
         }
-        self.block_on(self.adopt_rules())?;
+        self.block_on(self.ledger.adopt_rules())?;
         match timeout.map(|timeout| Instant::now().checked_add(timeout)) {
             Some(Some(deadline)) => self.watch_until(id, deadline)?,
             Some(None) => return Err(Error::Usage("that timeout is too long".into())),

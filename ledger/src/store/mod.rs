@@ -1,12 +1,13 @@
 //! The database. All changes to the state go through [`Tx::append`].
 
 mod blobs;
+mod copy;
 mod entries;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arh_contract::OrHost;
 use arh_scoring::Challenge;
@@ -14,8 +15,9 @@ use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::MigrateError;
-use sqlx::{Any, AnyConnection, AnyPool, Executor, Transaction};
+use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, PgConnection, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard, watch};
+use url::Url;
 
 pub use blobs::listing_of;
 pub use entries::Value;
@@ -27,8 +29,37 @@ use crate::{EntryId, Error, Result};
 pub const FORMAT_VERSION: u32 = 1;
 pub const STATE_FOLDER: &str = ".arh";
 
+/// A runner that is paused in the middle of a write must not hold up everyone else.
+pub const POSTGRES_SESSION: &str = "SET idle_in_transaction_session_timeout = '10s'";
+
+const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
+const PAUSE_IN_OUTAGE: Duration = Duration::from_millis(500);
+
 pub fn sqlite_path(challenge: &Challenge) -> PathBuf {
     challenge.root.join(STATE_FOLDER).join("ledger.db")
+}
+
+/// Names the database that the history in this SQLite file has moved to.
+pub fn moved_note(sqlite_path: &Path) -> PathBuf {
+    sqlite_path.with_file_name("moved")
+}
+
+/// The URL without its password or its parameters, which may hold one too.
+pub fn database_name(url: &str) -> Result<String> {
+    // A password with a bare `/`, `?` or `#` in it would be taken for a later part, and shown.
+    let is_sound = |url: &Url| {
+        matches!(url.scheme(), "postgres" | "postgresql")
+            && url.has_authority()
+            && !url[url::Position::BeforePath..].split('=').next().is_some_and(|start| start.contains('@'))
+            && url.fragment().is_none()
+    };
+    let url = Url::parse(url).ok().filter(is_sound).ok_or_else(|| {
+        Error::Usage(
+            "a database's URL looks like postgres://USER:PASSWORD@HOST/NAME; percent-encode the password"
+                .into(),
+        )
+    })?;
+    Ok(format!("postgres://{}", &url[url::Position::BeforeHost..url::Position::AfterPath]))
 }
 
 #[derive(Clone)]
@@ -36,6 +67,10 @@ pub struct Store {
     pool: AnyPool,
     /// Starts a transaction that sees one moment of the history.
     begin_reading: &'static str,
+    /// For SQLite, the file that shuts this store if it exists.
+    moved_note: Option<PathBuf>,
+    /// How long a transaction's start is tried again.
+    patience: Duration,
     /// Writers in one process queue here, which is faster and fairer than the database's own waiting.
     writer: Arc<Mutex<watch::Sender<u64>>>,
     /// The latest event that this process has committed.
@@ -68,18 +103,16 @@ impl Store {
                 "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
             Box::pin(async move { connection.execute(settings).await.map(drop) })
         });
-        Self::connect(options, &url, "BEGIN").await
+        Ok(Self { moved_note: Some(moved_note(path)), ..Self::connect(options, &url, "BEGIN").await? })
     }
 
     pub async fn postgres(url: &str) -> Result<Self> {
-        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-            return Err(Error::Usage("a database's URL looks like postgres://USER@HOST/NAME".into()));
-        }
-        // A runner that is paused in the middle of a write must not hold up everyone else.
+        let name = database_name(url)?;
+        // A pool would try for a while, and then say only that it timed out.
+        let unreachable = |error| Error::Host(format!("cannot connect to {name}: {error}"));
+        PgConnection::connect(url).await.map_err(unreachable)?.close().await?;
         let options = AnyPoolOptions::new().after_connect(|connection, _| {
-            Box::pin(async move {
-                connection.execute("SET idle_in_transaction_session_timeout = '10s'").await.map(drop)
-            })
+            Box::pin(async move { connection.execute(POSTGRES_SESSION).await.map(drop) })
         });
         Self::connect(options, url, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
     }
@@ -97,35 +130,66 @@ impl Store {
             error => Error::Host(format!("cannot prepare the history's database: {error}")),
         })?;
         let (announce, committed) = watch::channel(0);
-        Ok(Self { pool, begin_reading, writer: Arc::new(announce.into()), committed })
+        Ok(Self {
+            pool,
+            begin_reading,
+            moved_note: None,
+            patience: Duration::ZERO,
+            writer: Arc::new(announce.into()),
+            committed,
+        })
     }
 
     pub async fn close(&self) {
         self.pool.close().await;
     }
 
+    /// The same store, but waiting out an outage of PostgreSQL. SQLite's faults do not pass with time.
+    pub fn patient(&self) -> Self {
+        let is_remote = self.moved_note.is_none();
+        Self { patience: if is_remote { LONGEST_OUTAGE } else { Duration::ZERO }, ..self.clone() }
+    }
+
     pub async fn read(&self) -> Result<Tx> {
-        Tx::start(self.pool.begin_with(self.begin_reading).await?, "SELECT record FROM head", None).await
+        self.begin(self.begin_reading, "SELECT record FROM head", false).await
     }
 
     /// Writers take turns, so each sees all that the one before did. Dropped without a commit, it does nothing.
     pub async fn write(&self) -> Result<Tx> {
-        let writing = self.writer.clone().lock_owned().await;
-        Tx::start(self.pool.begin().await?, "UPDATE head SET turnstile = 0 RETURNING record", Some(writing))
-            .await
+        self.begin("BEGIN", "UPDATE head SET turnstile = 0 RETURNING record", true).await
+    }
+
+    async fn begin(&self, begin: &'static str, first: &'static str, writes: bool) -> Result<Tx> {
+        let deadline = Instant::now() + self.patience;
+        loop {
+            let attempt = async {
+                let writing = if writes { Some(self.writer.clone().lock_owned().await) } else { None };
+                let mut inner = self.pool.begin_with(begin).await?;
+                let records: Vec<String> = sqlx::query_scalar(first).fetch_all(&mut *inner).await?;
+                self.check_not_moved()?;
+                Ok(Tx { head: serde_json::from_str(&records.concat())?, inner, writing })
+            };
+            match attempt.await {
+                Err(_) if Instant::now() < deadline => tokio::time::sleep(PAUSE_IN_OUTAGE).await,
+                begun => return begun,
+            }
+        }
+    }
+
+    /// Asked in each transaction, so that a command which was running during the move cannot fork the history.
+    fn check_not_moved(&self) -> Result<()> {
+        match self.moved_note.as_ref().and_then(|note| fs::read_to_string(note).ok()) {
+            None => Ok(()),
+            Some(name) => Err(Error::Usage(format!(
+                "this challenge's history has moved to {}; set ARH_SERVER to reach it through its server, or \
+                 ARH_DATABASE_URL for `arh serve`, `arh token` and `arh round`",
+                name.trim()
+            ))),
+        }
     }
 }
 
 impl Tx {
-    async fn start(
-        mut inner: Transaction<'static, Any>,
-        first: &'static str,
-        writing: Option<Writing>,
-    ) -> Result<Self> {
-        let records: Vec<String> = sqlx::query_scalar(first).fetch_all(&mut *inner).await?;
-        Ok(Self { head: serde_json::from_str(&records.concat())?, inner, writing })
-    }
-
     pub fn connection(&mut self) -> &mut AnyConnection {
         &mut self.inner
     }
