@@ -7,7 +7,7 @@ use arh_ledger::EntryId;
 use clap::{Parser, Subcommand};
 use jiff::SignedDuration;
 
-use crate::verbs::{build, checkout, export, history, init, owner, run, submit, trial, verify};
+use crate::verbs::{build, checkout, export, history, init, owner, run, runner, submit, trial, verify};
 
 const EXIT_STATUSES: &str = "\
 Exit status: 0 valid or accepted; 1 invalid, or any other verdict; 2 bad usage or configuration;
@@ -65,6 +65,8 @@ pub enum Verb {
     Round(owner::RoundOptions),
     /// Write what it takes to use or publish an entry without arh
     Export(export::Options),
+    /// Take jobs from a server's PostgreSQL database
+    Runner(runner::Options),
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Work through the queue; `submit --no-wait` starts this

@@ -1,5 +1,6 @@
 //! All that arh prints. Answers go to stdout, as text or as one JSON document; the rest goes to stderr.
 
+mod drain;
 pub mod entry;
 mod interrupt;
 mod progress;
@@ -12,6 +13,7 @@ use std::io::{IsTerminal, Write};
 use arh_contract::text::printable;
 use serde::Serialize;
 
+pub use drain::drain_on_signal;
 pub use interrupt::exit_cleanly_on_signals;
 pub use progress::Progress;
 

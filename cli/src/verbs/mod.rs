@@ -8,6 +8,7 @@ pub mod history;
 pub mod init;
 pub mod owner;
 pub mod run;
+pub mod runner;
 pub mod submit;
 pub mod trial;
 pub mod verify;
@@ -17,7 +18,9 @@ use crate::context::Context;
 use crate::exit::{Exit, Stop};
 
 pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
-    crate::ui::exit_cleanly_on_signals()?;
+    if !matches!(verb, Verb::Runner(_)) {
+        crate::ui::exit_cleanly_on_signals()?;
+    }
     match verb {
         Verb::Init(options) => init::run(options, context),
         Verb::Doctor => doctor::run(context),
@@ -37,6 +40,7 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Revoke(options) => owner::revoke(options, context),
         Verb::Round(options) => owner::round(options, context),
         Verb::Export(options) => export::run(options, context),
+        Verb::Runner(options) => runner::run(options, context),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(
