@@ -7,7 +7,9 @@ use arh_ledger::EntryId;
 use clap::{Parser, Subcommand};
 use jiff::SignedDuration;
 
-use crate::verbs::{build, checkout, export, history, init, owner, run, runner, submit, trial, verify};
+use crate::verbs::{
+    audit, build, checkout, export, history, init, owner, run, runner, submit, trial, verify,
+};
 
 const EXIT_STATUSES: &str = "\
 Exit status: 0 valid or accepted; 1 invalid, or any other verdict; 2 bad usage or configuration;
@@ -63,6 +65,8 @@ pub enum Verb {
     Revoke(owner::RevokeOptions),
     /// Start a new round after a change of rules, keeping the history
     Round(owner::RoundOptions),
+    /// Check that a codec holds up beyond the scored file
+    Audit(audit::Options),
     /// Write what it takes to use or publish an entry without arh
     Export(export::Options),
     /// Take jobs from a server's PostgreSQL database

@@ -22,6 +22,8 @@ pub enum Stage {
     Decompress,
     #[strum(to_string = "waiting for the worker")]
     AwaitWorker,
+    #[strum(to_string = "auditing")]
+    Audit,
 }
 
 pub trait Watch: Sync {

@@ -3,6 +3,7 @@
 //! The command line, the server and the runners all work through [`Ledger`].
 
 pub mod api;
+mod audit;
 mod decide;
 pub mod desk;
 pub mod diff;

@@ -12,7 +12,7 @@ use arh_scoring::{Data, Scored, pack};
 
 use crate::model::{Entry, Measurement};
 use crate::store::Tx;
-use crate::{Ledger, Result, Status};
+use crate::{Ledger, Result};
 
 /// Times on a shared machine move by a fifth, so clearly faster means under this share, and by this margin.
 const CLEARLY_FASTER_SHARE: f64 = 0.75;
@@ -43,6 +43,7 @@ impl Job {
     /// Blocks. An error is the host's fault.
     pub fn measure(self) -> Result<Found, Failure> {
         let started = Instant::now();
+        arh_audit::check_named_paths(self.ledger.challenge())?;
         let tree = self.query(async |tx| tx.tree_of(&self.entry).await)?;
         let mut found = self.score(&tree)?;
         if found.measurement.verified {
@@ -112,7 +113,7 @@ impl Job {
     }
 
     /// Whether the size could pass the gate. If that ever changes, the gate asks for a full run.
-    fn could_pass(&self, total_bytes: u64) -> Result<bool, Failure> {
+    pub(crate) fn could_pass(&self, total_bytes: u64) -> Result<bool, Failure> {
         let standing = self.query(async |tx| Ok(tx.head.standing))?;
         Ok(self.entry.full_run_wanted
             || standing.is_none_or(|now| total_bytes <= now.to_beat(&self.entry.submission.gate)))
@@ -135,13 +136,7 @@ impl Job {
         Ok(fastest_ms.is_none_or(|rival_ms| clearly_under(rival_ms as f64 / 1000.0)))
     }
 
-    fn audit(&self, tree: &Tree, found: &mut Found) -> Result<(), Failure> {
-        let _ = (tree, Status::Accepted);
-        found.measurement.new_findings = Some(Vec::new());
-        Ok(())
-    }
-
-    fn query<T>(&self, ask: impl AsyncFnOnce(&mut Tx) -> Result<T>) -> Result<T, Failure> {
+    pub(crate) fn query<T>(&self, ask: impl AsyncFnOnce(&mut Tx) -> Result<T>) -> Result<T, Failure> {
         self.runtime
             .block_on(async { ask(&mut self.ledger.store.read().await?).await })
             .map_err(Failure::host)

@@ -46,6 +46,14 @@ impl Challenge {
         arh_grader::fingerprint(&self.config.corpus.sha256, &self.config.limits)
     }
 
+    /// As many runs as this host's cores and memory hold at their caps.
+    pub fn runs_at_once(&self) -> Result<usize, Failure> {
+        let limits = &self.config.limits;
+        let by_memory =
+            arh_sandbox::host_memory_mib()? / limits.compress_memory_mib.max(limits.decompress_memory_mib);
+        Ok(std::thread::available_parallelism().map_or(1, usize::from).min(by_memory as usize).max(1))
+    }
+
     pub fn toolchain(&self, watch: &dyn Watch) -> Result<Toolchain, Failure> {
         Toolchain::find_or_fetch(&Cache::locate()?, &self.config.build.egress, watch)
     }

@@ -1,5 +1,6 @@
 //! All that arh prints. Answers go to stdout, as text or as one JSON document; the rest goes to stderr.
 
+pub mod audit;
 mod drain;
 pub mod entry;
 mod interrupt;

@@ -1,5 +1,6 @@
 //! One module a verb. They parse, call the libraries and print; no rule lives here.
 
+pub mod audit;
 pub mod build;
 pub mod checkout;
 mod doctor;
@@ -39,6 +40,7 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Review(options) => owner::review(options, context),
         Verb::Revoke(options) => owner::revoke(options, context),
         Verb::Round(options) => owner::round(options, context),
+        Verb::Audit(options) => audit::run(options, context),
         Verb::Export(options) => export::run(options, context),
         Verb::Runner(options) => runner::run(options, context),
         Verb::Completions { shell } => {

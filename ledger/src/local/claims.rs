@@ -17,10 +17,7 @@ pub fn default_jobs(challenge: &Challenge) -> Result<usize> {
             .filter(|jobs| *jobs > 0)
             .ok_or_else(|| Error::Usage("ARH_JOBS must be a number from 1 up".into()));
     }
-    let limits = &challenge.config.limits;
-    let by_memory =
-        arh_sandbox::host_memory_mib()? / limits.compress_memory_mib.max(limits.decompress_memory_mib);
-    Ok(std::thread::available_parallelism().map_or(1, usize::from).min(by_memory as usize).max(1))
+    Ok(challenge.runs_at_once()?)
 }
 
 #[derive(Clone)]

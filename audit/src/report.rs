@@ -1,0 +1,100 @@
+//! What an audit says, in a shape that can be shown without knowing the checks.
+
+use std::fmt::Display;
+
+use arh_contract::text::printable;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Depth {
+    /// Pasted code and opaque tables. Nothing is built or run.
+    Sources,
+    /// As `Quick`, with the inputs scaled to the corpus.
+    Gate,
+    /// Every check, on fewer and smaller inputs.
+    Quick,
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Check {
+    Tails,
+    Scale,
+    Unrelated,
+    Determinism,
+    PastedCode,
+    OpaqueTable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub depth: Depth,
+    /// The entry that it was compared with.
+    pub beside: Option<u64>,
+    pub findings: Vec<Finding>,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub check: Check,
+    /// The same for the same fault in any codec, such as `tails/empty`.
+    pub key: String,
+    pub message: String,
+    /// False when the codec beside it has this fault too.
+    pub new: bool,
+}
+
+/// A table and its notes. All of it is plain text, and some is the submitter's: escape it for a page.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Section {
+    pub title: String,
+    pub columns: Vec<String>,
+    /// Each has a cell for every column. There may be none.
+    pub rows: Vec<Vec<String>>,
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    /// The findings that hold an entry.
+    pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.new)
+    }
+}
+
+/// One check's share of a report.
+pub(crate) struct Part {
+    check: Check,
+    pub section: Section,
+    pub findings: Vec<Finding>,
+}
+
+impl Part {
+    pub fn new(check: Check, title: &str, columns: &[&str]) -> Self {
+        let columns = columns.iter().map(ToString::to_string).collect();
+        let section = Section { title: title.into(), columns, rows: Vec::new(), notes: Vec::new() };
+        Self { check, section, findings: Vec::new() }
+    }
+
+    /// Cells past the last column are dropped, so a table can leave out the codec beside when there is none.
+    pub fn row(&mut self, cells: &[&dyn Display]) {
+        self.section.rows.push(cells.iter().take(self.section.columns.len()).map(one_line).collect());
+    }
+
+    pub fn note(&mut self, note: impl Display) {
+        self.section.notes.push(one_line(note));
+    }
+
+    pub fn find(&mut self, key: impl Display, new: bool, message: impl Display) {
+        let key = one_line(format_args!("{}/{key}", self.check));
+        self.findings.push(Finding { check: self.check, key, message: one_line(message), new });
+    }
+}
+
+fn one_line(text: impl Display) -> String {
+    printable(&text.to_string()).replace(['\n', '\t'], " ")
+}

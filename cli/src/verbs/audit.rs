@@ -1,0 +1,84 @@
+use arh_audit::{Audit, Beside, Depth};
+use arh_harness::Tree;
+use arh_ledger::EntryId;
+use arh_ledger::api::Sources;
+use arh_ledger::desk::Desk;
+use arh_scoring::Challenge;
+
+use crate::context::{Context, SourceOptions};
+use crate::exit::{Exit, Stop};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Audit this entry, and not a folder
+    #[arg(conflicts_with = "src")]
+    id: Option<EntryId>,
+    #[command(flatten)]
+    sources: SourceOptions,
+    /// The entry to compare with [default: the incumbent; for the incumbent itself, the baseline]
+    #[arg(long, value_name = "ID")]
+    beside: Option<EntryId>,
+    /// Use fewer and smaller inputs
+    #[arg(long)]
+    quick: bool,
+    /// Only look for pasted code and opaque tables; build and run nothing
+    #[arg(long, conflicts_with = "quick")]
+    sources_only: bool,
+    /// Give the private sets' file names and figures
+    #[arg(long)]
+    show_private: bool,
+}
+
+pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
+    let challenge = &context.challenge()?;
+    let subject = &match options.id {
+        Some(id) => context.any_desk()?.sources(Some(id))?.tree,
+        None => options.sources.load(challenge)??,
+    };
+    let beside = match options.beside {
+        Some(id) => Some(context.any_desk()?.sources(Some(id))?),
+        None => default_beside(subject, challenge, context)?,
+    };
+    let totals = match options.id.zip(beside.as_ref()) {
+        Some((id, beside)) => totals(&*context.any_desk()?, id, beside.id)?,
+        None => None,
+    };
+    let audit = Audit {
+        challenge,
+        subject,
+        beside: beside.as_ref().map(|Sources { id, tree }| Beside { id: *id, tree, totals }),
+        depth: match (options.sources_only, options.quick) {
+            (true, _) => Depth::Sources,
+            (_, true) => Depth::Quick,
+            _ => Depth::Full,
+        },
+        show_private: options.show_private,
+        watch: &context.ui.progress,
+    };
+    let report = audit.run().map_err(|failure| options.sources.with_real_paths(challenge, failure))?;
+    context.ui.answer(&report, crate::ui::audit::describe);
+    Ok(if report.findings.is_empty() { Exit::Good } else { Exit::Bad })
+}
+
+/// The incumbent beside itself would show nothing.
+fn default_beside(subject: &Tree, challenge: &Challenge, context: &Context) -> Result<Option<Sources>, Stop> {
+    let incumbent = context.incumbent(challenge)?;
+    if incumbent.as_ref().is_none_or(|incumbent| incumbent.tree != *subject) {
+        return Ok(incumbent);
+    }
+    let desk = context.any_desk()?;
+    let line = desk.incumbents()?;
+    let round: Vec<_> =
+        line.chunk_by(|one, next| one.round == next.round).next_back().unwrap_or_default().into();
+    Ok(round
+        .first()
+        .filter(|_| round.len() > 1)
+        .map(|baseline| desk.sources(Some(baseline.id)))
+        .transpose()?)
+}
+
+/// Scores compare only within a round.
+fn totals(desk: &dyn Desk, subject: EntryId, beside: EntryId) -> Result<Option<(u64, u64)>, Stop> {
+    let (subject, beside) = (desk.show(subject)?.summary, desk.show(beside)?.summary);
+    Ok(subject.total_bytes.zip(beside.total_bytes).filter(|_| subject.round == beside.round))
+}
