@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand};
 use jiff::SignedDuration;
 
 use crate::verbs::{
-    audit, build, checkout, export, history, init, owner, run, runner, submit, trial, verify,
+    audit, build, checkout, export, history, init, owner, run, runner, serve, submit, token, trial, verify,
 };
 
 const EXIT_STATUSES: &str = "\
@@ -31,7 +31,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Write a challenge with the baseline codec
+    /// Write a challenge with the baseline codec, or fetch ARH_SERVER's
     Init(init::Options),
     /// Say what this host has and lacks, and how to mend it
     Doctor,
@@ -71,6 +71,10 @@ pub enum Verb {
     Export(export::Options),
     /// Take jobs from a server's PostgreSQL database
     Runner(runner::Options),
+    /// Serve the challenge's API and pages, and run its queue
+    Serve(serve::Options),
+    /// Create, list or revoke the server's tokens
+    Token(token::Options),
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Work through the queue; `submit --no-wait` starts this

@@ -12,6 +12,7 @@ use arh_ledger::api::Sources;
 use arh_ledger::desk::Desk;
 use arh_ledger::local::LocalDesk;
 use arh_scoring::{Challenge, Data};
+use arh_server::client::RemoteDesk;
 
 use crate::exit::Stop;
 use crate::ui::Ui;
@@ -101,13 +102,37 @@ impl Context {
 
     /// The challenge, and the desk that takes its submissions.
     pub fn desk(&self) -> Result<(Challenge, Box<dyn Desk>), Stop> {
-        let challenge = self.challenge()?;
-        Ok((challenge.clone(), Box::new(self.local_desk(challenge)?)))
+        let Some(server) = self.server()? else {
+            let challenge = self.challenge()?;
+            return Ok((challenge.clone(), Box::new(self.local_desk(challenge)?)));
+        };
+        let mut challenge = server.challenge(&self.start()?)?;
+        if let Some(here) = self.find()? {
+            // A copy of the rules may be out of date, and a diff must not be cut at a cap that no longer holds.
+            let config = Config { submission: challenge.config.submission, ..here.config };
+            challenge = Challenge { root: here.root, config };
+        }
+        Ok((challenge, Box::new(server)))
     }
 
     /// For verbs that need nothing of the challenge's folder.
     pub fn any_desk(&self) -> Result<Box<dyn Desk>, Stop> {
-        Ok(self.desk()?.1)
+        Ok(match self.server()? {
+            Some(server) => Box::new(server),
+            None => self.desk()?.1,
+        })
+    }
+
+    /// The one that `ARH_SERVER` names.
+    pub fn server(&self) -> Result<Option<RemoteDesk>, Stop> {
+        let setting = |name| {
+            let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+            Some(value).filter(|value| !value.is_empty())
+        };
+        let connect = |url: String| {
+            RemoteDesk::new(&url, setting("ARH_TOKEN").as_deref(), |note| Ui::new(false).note(note))
+        };
+        Ok(setting("ARH_SERVER").map(connect).transpose()?)
     }
 
     pub fn local_desk(&self, challenge: Challenge) -> Result<LocalDesk, Stop> {
@@ -116,7 +141,7 @@ impl Context {
 
     /// `None` for a challenge without a history.
     pub fn incumbent(&self, challenge: &Challenge) -> Result<Option<Sources>, Stop> {
-        if !Ledger::exists(challenge) {
+        if !Ledger::exists(challenge) && self.server()?.is_none() {
             return Ok(None);
         }
         Ok(Some(self.any_desk()?.sources(None)?))

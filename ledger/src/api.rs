@@ -6,6 +6,7 @@ use arh_contract::result::{Host, Secondary};
 use arh_contract::{FailureKind, RunResult};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::model::Entry;
 use crate::{EntryId, Error, Result, Status};
@@ -76,7 +77,7 @@ pub struct SubmitRequest {
     pub base: Option<EntryId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
@@ -85,7 +86,7 @@ pub enum Verdict {
 }
 
 /// An entry as a row of the log.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Summary {
     pub id: EntryId,
     pub status: Status,
@@ -99,6 +100,7 @@ pub struct Summary {
     /// Of both sides.
     pub cpu_s: Option<f64>,
     pub class: Option<String>,
+    #[schema(value_type = Option<String>)]
     pub failure: Option<FailureKind>,
     pub author: String,
     pub note: String,
@@ -108,7 +110,7 @@ pub struct Summary {
     pub decided_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct EntryView {
     #[serde(flatten)]
     pub summary: Summary,
@@ -121,7 +123,11 @@ pub struct EntryView {
     pub readable: bool,
     pub tree_sha256: Option<String>,
     pub fingerprint: Option<String>,
+    /// As `host` in result.json.
+    #[schema(value_type = Option<Object>)]
     pub host: Option<Host>,
+    /// As `secondary` in result.json.
+    #[schema(value_type = Object)]
     pub figures: Secondary,
     /// The entry with the same executables whose run it shares.
     pub reused_from: Option<EntryId>,
@@ -132,11 +138,13 @@ pub struct EntryView {
     /// Its ancestors, nearest first, up to 20.
     pub lineage: Vec<EntryId>,
     pub queue: Option<QueuePlace>,
+    /// Its result.json.
+    #[schema(value_type = Option<Object>)]
     pub result: Option<RunResult>,
     pub audit: Option<serde_json::Value>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct QueuePlace {
     /// 1 is the next to be decided.
     pub place: u64,
@@ -144,7 +152,7 @@ pub struct QueuePlace {
     pub estimate_s: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Overview {
     pub name: String,
     pub corpus: String,
@@ -171,8 +179,9 @@ pub struct Overview {
     pub seq: u64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub struct LogQuery {
     /// Text in the note or the author's name, in any case.
     pub grep: Option<String>,
@@ -192,7 +201,7 @@ pub struct Sources {
     pub tree: arh_harness::Tree,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum KeptFile {

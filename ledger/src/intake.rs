@@ -87,7 +87,7 @@ impl Ledger {
     }
 
     /// The owner has no quota, and an entry that the host failed costs none.
-    async fn check_quota(&self, tx: &mut Tx, caller: &Caller) -> Result<()> {
+    pub(crate) async fn check_quota(&self, tx: &mut Tx, caller: &Caller) -> Result<()> {
         let (service, now) = (&self.challenge.config.service, Timestamp::now());
         if caller.role == Role::Owner {
             return Ok(());

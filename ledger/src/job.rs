@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use arh_contract::{Failure, Stage, Watch};
 
+use crate::api::Caller;
 use crate::measure::{Found, Job};
 use crate::model::{Change, Entry, Measurement};
 use crate::{EntryId, Error, Ledger, Result, Status};
@@ -94,11 +95,15 @@ impl Ledger {
     }
 
     /// Sends an entry that the gate stepped over, after too many of the host's faults, to the back of the queue.
-    pub async fn retry(&self, id: EntryId) -> Result<()> {
+    pub async fn retry(&self, caller: &Caller, id: EntryId) -> Result<()> {
         let mut tx = self.store.write().await?;
         let entry = tx.entry(id).await?;
+        if !caller.owns(&entry) {
+            return Err(Error::Forbidden(format!("only its author or the owner can retry entry {id}")));
+        }
         if entry.status == Status::Error && !entry.pending {
             self.check_rules(&mut tx).await?;
+            self.check_quota(&mut tx, caller).await?;
             tx.append(id, Change::Requeued { round: tx.head.round }).await?;
         }
         tx.commit().await

@@ -4,6 +4,7 @@
 
 pub mod api;
 mod audit;
+pub mod board;
 mod decide;
 pub mod desk;
 pub mod diff;

@@ -62,10 +62,14 @@ impl Ledger {
     }
 
     pub async fn authenticate(&self, secret: &str) -> Result<Option<Caller>> {
-        let hash = sha256(secret.as_bytes());
+        self.token_holder(&sha256(secret.as_bytes())).await
+    }
+
+    /// By the hash of the secret. The database holds that, so it must never be enough for a write.
+    pub async fn token_holder(&self, hash: &str) -> Result<Option<Caller>> {
         let mut tx = self.store.read().await?;
         let token: Option<Token> =
-            tx.records("SELECT record FROM tokens WHERE sha256 = $1", [hash.as_str().into()]).await?.pop();
+            tx.records("SELECT record FROM tokens WHERE sha256 = $1", [hash.into()]).await?.pop();
         Ok(token.map(|token| Caller { name: token.name, role: token.role }))
     }
 }

@@ -18,7 +18,7 @@ const LARGE_CORPUS_BYTES: u64 = 200_000_000;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The challenge's folder. Files that are already there are kept
+    /// The challenge's folder. Files that are already there are kept, but with ARH_SERVER the rules are renewed
     #[arg(value_name = "DIR")]
     target: PathBuf,
     /// Pin the challenge to a copy of this file, and not to enwik8
@@ -30,11 +30,16 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let root = &options.target;
+    let (root, server) = (&options.target, context.server()?);
+    if server.is_some() && options.corpus.is_some() {
+        return Err(Stop::usage("--corpus makes a challenge of your own; unset ARH_SERVER for that"));
+    }
     let corpus = options.corpus.as_deref().map(|path| open(path, options.slice, context)).transpose()?;
     let writing = format!("write the challenge in {}", root.display());
     let existed = root.join(FILE_NAME).exists();
-    if !existed {
+    if let Some(server) = &server {
+        server.join(root)?;
+    } else if !existed {
         fs::create_dir_all(root).or_host(&writing)?;
         let rules = match &corpus {
             Some(corpus) => pin(corpus, root)?,
@@ -52,14 +57,17 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         )));
     }
     template::write_missing(&challenge).or_host(&writing)?;
-    LocalDesk::create(challenge.clone(), std::sync::Arc::new(Unwatched))?;
+    if server.is_none() {
+        LocalDesk::create(challenge.clone(), std::sync::Arc::new(Unwatched))?;
+    }
 
     let document =
         json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned});
     context.ui.answer(&document, |_| {
-        let verb = if existed { "Kept" } else { "Made" };
+        let verb = if server.is_some() { "Fetched" } else if existed { "Kept" } else { "Made" };
+        let remark = if server.is_some() { " Keep ARH_SERVER and ARH_TOKEN set." } else { "" };
         let (root, name, bytes) = (root.display(), &pinned.name, commas(pinned.bytes));
-        format!("{verb} the challenge in {root}, on {name} ({bytes} bytes).\nThere, read PROGRAM.md, edit src/, and use `arh try` and `arh submit`.")
+        format!("{verb} the challenge in {root}, on {name} ({bytes} bytes).\nThere, read PROGRAM.md, edit src/, and use `arh try` and `arh submit`.{remark}")
     });
     Ok(Exit::Good)
 }

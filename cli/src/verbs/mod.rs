@@ -10,7 +10,9 @@ pub mod init;
 pub mod owner;
 pub mod run;
 pub mod runner;
+pub mod serve;
 pub mod submit;
+pub mod token;
 pub mod trial;
 pub mod verify;
 
@@ -19,7 +21,7 @@ use crate::context::Context;
 use crate::exit::{Exit, Stop};
 
 pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
-    if !matches!(verb, Verb::Runner(_)) {
+    if !matches!(verb, Verb::Runner(_) | Verb::Serve(_)) {
         crate::ui::exit_cleanly_on_signals()?;
     }
     match verb {
@@ -43,6 +45,8 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Audit(options) => audit::run(options, context),
         Verb::Export(options) => export::run(options, context),
         Verb::Runner(options) => runner::run(options, context),
+        Verb::Serve(options) => serve::run(options, context),
+        Verb::Token(options) => token::run(options, context),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(

@@ -61,9 +61,13 @@ pub fn revoke(options: RevokeOptions, context: &Context) -> Result<Exit, Stop> {
 }
 
 pub fn round(options: RoundOptions, context: &Context) -> Result<Exit, Stop> {
-    let (challenge, sources) = (context.challenge()?, SourceOptions { src: options.src });
-    let tree = if sources.src.is_some() { Some(sources.load(&challenge)??) } else { None };
-    let desk = context.local_desk(challenge)?;
+    let sources = SourceOptions { src: options.src };
+    let tree =
+        if sources.src.is_some() { Some(sources.load(&context.challenge_or_default()?)??) } else { None };
+    if let Some(server) = context.server()? {
+        return Ok(report(&server.wait(server.new_round(tree, &options.note)?.summary.id, None)?, context));
+    }
+    let desk = context.local_desk(context.challenge()?)?;
     let baseline = desk.new_round(tree, &options.note)?;
     let status = report(&desk.wait(baseline.summary.id, None)?, context);
     desk.drain()?;

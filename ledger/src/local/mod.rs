@@ -185,7 +185,7 @@ impl Desk for LocalDesk {
     fn wait(&self, id: EntryId, timeout: Option<Duration>) -> Result<EntryView> {
         let entry = self.show(id)?.summary;
         if entry.status == Status::Error {
-            self.block_on(self.ledger.retry(id))?;
+            self.block_on(self.ledger.retry(&self.caller, id))?;
         } else if !entry.pending {
             return self.show(id);
         }

@@ -15,6 +15,7 @@ use super::{Change, EntryId, Event, Measurement, Submission};
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
+    utoipa::ToSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

@@ -16,8 +16,9 @@ pub struct Event {
     pub change: Change,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "event", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Change {
     Submitted(Submission),
     /// The entry is the baseline of a round under these rules. Said again if they change before any measurement.

@@ -182,7 +182,7 @@ impl Store {
             None => Ok(()),
             Some(name) => Err(Error::Usage(format!(
                 "this challenge's history has moved to {}; set ARH_SERVER to reach it through its server, or \
-                 ARH_DATABASE_URL for `arh serve`, `arh token` and `arh round`",
+                 ARH_DATABASE_URL for `arh serve` and `arh token`",
                 name.trim()
             ))),
         }
