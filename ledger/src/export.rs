@@ -121,7 +121,7 @@ fn write_commit(desk: &dyn Desk, entry: &Summary, stream: &mut impl Write) -> io
     let note = if entry.note.is_empty() { format!("Entry {}", entry.id) } else { entry.note.clone() };
     let message =
         format!("{note}\n\nEntry: {}\nTotal-bytes: {}\n", entry.id, entry.total_bytes.unwrap_or_default());
-    let author = entry.author.replace(['<', '>', '\n'], " ");
+    let author = entry.author.replace(['<', '>', '\n'], "");
     write!(
         stream,
         "commit refs/heads/main\ncommitter {author} <> {} +0000\n",

@@ -193,16 +193,17 @@ impl Attended {
             if asks {
                 self.answer().or_host("answer a system call")?;
             }
+            // Before the output, which may end the run: what was said before a wrong byte explains it.
+            if complained {
+                let bytes = read_some(&mut self.errors, &mut buffer)?;
+                self.stderr
+                    .extend_from_slice(&bytes[..bytes.len().min(MAX_STDERR_BYTES - self.stderr.len())]);
+            }
             if wrote {
                 let bytes = read_some(&mut self.output, &mut buffer)?;
                 if !bytes.is_empty() && sink.take(bytes).or_host("take the program's output")?.is_break() {
                     return Ok(Some(Kill::Stopped));
                 }
-            }
-            if complained {
-                let bytes = read_some(&mut self.errors, &mut buffer)?;
-                self.stderr
-                    .extend_from_slice(&bytes[..bytes.len().min(MAX_STDERR_BYTES - self.stderr.len())]);
             }
             if ended && !wrote && !complained {
                 return Ok(None);

@@ -31,6 +31,8 @@ pub fn text(bytes: usize, seed: u64) -> Vec<u8> {
 pub struct Fixture {
     folder: TempDir,
     pub corpus: Vec<u8>,
+    /// The size of a dial's decompressor.
+    pub(crate) dial_offset: u64,
 }
 
 impl Fixture {
@@ -40,7 +42,7 @@ impl Fixture {
     }
 
     pub fn on(corpus: Vec<u8>, rules: &str) -> Self {
-        let fixture = Self { folder: TempDir::new().unwrap(), corpus };
+        let fixture = Self { corpus, ..Self::bare() };
         fixture.write("corpus.txt", &fixture.corpus);
         fixture.set_rules(rules);
         fixture.write("src/compress/main.c", codec::copying());
@@ -50,7 +52,7 @@ impl Fixture {
 
     /// An empty folder.
     pub fn bare() -> Self {
-        Self { folder: TempDir::new().unwrap(), corpus: Vec::new() }
+        Self { folder: TempDir::new().unwrap(), corpus: Vec::new(), dial_offset: 0 }
     }
 
     pub fn set_rules(&self, rules: &str) {

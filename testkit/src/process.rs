@@ -15,7 +15,8 @@ pub fn repository() -> &'static Path {
 
 /// `arh`, `arh-worker` or `arh-grader`, from the same build as the running test.
 pub fn binary(name: &str) -> PathBuf {
-    let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
+    let running = std::env::current_exe().unwrap();
+    let path = running.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap().join(name);
     assert!(path.exists(), "{name} is not built: run the tests with --workspace");
     path
 }

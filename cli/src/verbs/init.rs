@@ -6,7 +6,7 @@ use arh_contract::text::commas;
 use arh_contract::{Config, OrHost, Unwatched};
 use arh_grader::{Corpus, write_atomically};
 use arh_ledger::local::LocalDesk;
-use arh_scoring::Challenge;
+use arh_scoring::{Challenge, Data};
 use serde_json::json;
 
 use crate::context::Context;
@@ -24,6 +24,9 @@ pub struct Options {
     /// Pin the challenge to a copy of this file, and not to enwik8
     #[arg(long, value_name = "FILE")]
     corpus: Option<PathBuf>,
+    /// Pin the challenge to the built-in 1.5 MB sample, to practise on
+    #[arg(long, conflicts_with = "corpus")]
+    sample: bool,
     /// Take only the first N bytes of FILE, such as 10M
     #[arg(long, value_name = "N", requires = "corpus", value_parser = crate::args::byte_count)]
     slice: Option<u64>,
@@ -31,10 +34,17 @@ pub struct Options {
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let (root, server) = (&options.target, context.server()?);
-    if server.is_some() && options.corpus.is_some() {
-        return Err(Stop::usage("--corpus makes a challenge of your own; unset ARH_SERVER for that"));
+    if server.is_some() && (options.corpus.is_some() || options.sample) {
+        return Err(Stop::usage("--corpus and --sample make a challenge of your own; unset ARH_SERVER for that"));
     }
-    let corpus = options.corpus.as_deref().map(|path| open(path, options.slice, context)).transpose()?;
+    let corpus = match &options.corpus {
+        Some(path) => Some(open(path, options.slice, context)?),
+        None if options.sample => {
+            let default_rules = Challenge { root: root.clone(), config: Config::default() };
+            Some(default_rules.corpus(&Data::Sample, &context.ui.progress)?)
+        }
+        None => None,
+    };
     let writing = format!("write the challenge in {}", root.display());
     let existed = root.join(FILE_NAME).exists();
     if let Some(server) = &server {

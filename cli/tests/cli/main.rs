@@ -4,6 +4,7 @@ mod build;
 mod failures;
 mod first_use;
 mod host_faults;
+mod ledger;
 mod sandbox;
 mod scoring;
 mod wire;

@@ -26,6 +26,8 @@ pub struct Hunk<'a> {
     pub lines: Vec<HunkLine<'a>>,
     /// A blank line follows it, so what comes next may be prose.
     pub ends_cleanly: bool,
+    /// Its header's counts are right, so no line of it is missing.
+    pub is_whole: bool,
 }
 
 /// `rest` starts at an `@@` line.
@@ -71,8 +73,9 @@ pub fn parse<'a>(rest: &mut &[Line<'a>]) -> Result<Hunk<'a>, String> {
     *rest = &after[greedy..];
     // A hunk without old lines is numbered by the line before it.
     let has_old_lines = lines.iter().any(|line| line.kind != Kind::Added);
-    let stated = old.map(|(start, _)| start.saturating_sub(usize::from(has_old_lines)));
-    Ok(Hunk { header, stated, lines, ends_cleanly: length < greedy })
+    let stated = old.filter(|(_, count)| has_old_lines || *count == 0);
+    let stated = stated.map(|(start, _)| start.saturating_sub(usize::from(has_old_lines)));
+    Ok(Hunk { header, stated, lines, ends_cleanly: length < greedy, is_whole: counted.is_some() })
 }
 
 fn kind_of(line: &Line) -> Option<Kind> {

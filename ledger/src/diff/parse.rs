@@ -78,6 +78,11 @@ fn parse_part<'a>(mut rest: &[Line<'a>], fenced: bool, files: &mut Vec<FileDiff<
             };
             let hunk = hunks::parse(&mut rest)?;
             in_prose = !fenced && hunk.ends_cleanly;
+            if !hunk.is_whole && !in_prose && !starts_section(rest) && !is_between_files(rest[0]) {
+                return Err(rest[0].refuse(
+                    "this line may belong to the hunk above; each line of a hunk starts with a space, + or -",
+                ));
+            }
             hunks.push(hunk);
         } else {
             check_stray(line, in_prose)?;
@@ -85,6 +90,13 @@ fn parse_part<'a>(mut rest: &[Line<'a>], fenced: bool, files: &mut Vec<FileDiff<
         }
     }
     Ok(())
+}
+
+/// What diff tools write between one file's hunks and the next file's names.
+fn is_between_files(line: Line) -> bool {
+    ["diff ", "index ", "Index: ", "====", "Only in ", "Binary files "]
+        .iter()
+        .any(|start| line.text.starts_with(start.as_bytes()))
 }
 
 fn check_stray(line: Line, in_prose: bool) -> Result<(), String> {

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::MigrateError;
-use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, PgConnection, Transaction};
+use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 use url::Url;
 
@@ -98,37 +98,44 @@ impl Store {
             "sqlite://{}?mode=rwc",
             percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC)
         );
-        let options = AnyPoolOptions::new().test_before_acquire(false).after_connect(|connection, _| {
-            let settings =
-                "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
-            Box::pin(async move { connection.execute(settings).await.map(drop) })
-        });
-        Ok(Self { moved_note: Some(moved_note(path)), ..Self::connect(options, &url, "BEGIN").await? })
+        let settings = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
+        let options = AnyPoolOptions::new().test_before_acquire(false);
+        let store = Self::connect(options, (&url, &path.display().to_string()), settings, "BEGIN").await?;
+        Ok(Self { moved_note: Some(moved_note(path)), ..store })
     }
 
     pub async fn postgres(url: &str) -> Result<Self> {
-        let name = database_name(url)?;
-        // A pool would try for a while, and then say only that it timed out.
-        let unreachable = |error| Error::Host(format!("cannot connect to {name}: {error}"));
-        PgConnection::connect(url).await.map_err(unreachable)?.close().await?;
-        let options = AnyPoolOptions::new().after_connect(|connection, _| {
-            Box::pin(async move { connection.execute(POSTGRES_SESSION).await.map(drop) })
-        });
-        Self::connect(options, url, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+        let begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+        Self::connect(AnyPoolOptions::new(), (url, &database_name(url)?), POSTGRES_SESSION, begin_reading)
+            .await
     }
 
-    async fn connect(options: AnyPoolOptions, url: &str, begin_reading: &'static str) -> Result<Self> {
+    async fn connect(
+        options: AnyPoolOptions,
+        (url, name): (&str, &str),
+        settings: &'static str,
+        begin_reading: &'static str,
+    ) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let pool = options.max_connections(8).acquire_timeout(Duration::from_secs(30)).connect(url).await?;
+        // Not from the pool, which would try again until its timeout and then not give the cause.
+        let unreachable = |error| Error::Host(format!("cannot connect to {name}: {error}"));
+        let mut first = AnyConnection::connect(url).await.map_err(unreachable)?;
+        first.execute(settings).await.map_err(unreachable)?;
         let mut migrator = sqlx::migrate!();
         // The job queue keeps its own migrations in the same database.
         migrator.dangerous_set_table_name("arh_migrations");
-        migrator.run(&pool).await.map_err(|error| match error {
+        migrator.run(&mut first).await.map_err(|error| match error {
             MigrateError::VersionMissing(version) => Error::Usage(format!(
                 "the history has format {version}, and this arh knows {FORMAT_VERSION}; upgrade arh"
             )),
             error => Error::Host(format!("cannot prepare the history's database: {error}")),
         })?;
+        let options = options.max_connections(8).acquire_timeout(Duration::from_secs(30));
+        let options = options.after_connect(move |connection, _| {
+            Box::pin(async move { connection.execute(settings).await.map(drop) })
+        });
+        let pool = options.connect(url).await?;
+        first.close().await?;
         let (announce, committed) = watch::channel(0);
         Ok(Self {
             pool,
