@@ -20,7 +20,7 @@ Exit status: 0 valid or accepted; 1 invalid, or any other verdict; 2 bad usage o
 #[command(name = "arh", version = version(), after_help = EXIT_STATUSES)]
 pub struct Arguments {
     /// The challenge's folder [default: this folder, or the nearest parent with an autoresearch.toml]
-    #[arg(short = 'C', value_name = "DIR", global = true)]
+    #[arg(short = 'C', value_name = "DIR", global = true, env = arh_agents::unattended::CHALLENGE_VARIABLE)]
     pub folder: Option<PathBuf>,
     /// Print one JSON document on stdout
     #[arg(long, global = true)]
@@ -59,6 +59,10 @@ pub enum Verb {
     Checkout(checkout::Options),
     /// Merge your changes onto the incumbent
     Rebase(checkout::RebaseOptions),
+    /// Give a coding agent one turn after another, and submit what it leaves
+    Loop(crate::verbs::agents::LoopOptions),
+    /// Serve the agent's verbs as MCP tools on standard input and output
+    Mcp,
     /// Approve or reject a held entry
     Review(owner::ReviewOptions),
     /// Take out an entry and all that are built on it

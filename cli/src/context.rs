@@ -51,7 +51,7 @@ pub struct SourceOptions {
 
 impl SourceOptions {
     pub fn folder(&self, challenge: &Challenge) -> PathBuf {
-        self.src.clone().unwrap_or_else(|| challenge.src())
+        self.src.clone().unwrap_or_else(|| arh_agents::default_sources(challenge))
     }
 
     /// The outer error is the caller's mistake; the inner one is the sources' own fault.

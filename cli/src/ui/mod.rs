@@ -15,7 +15,7 @@ use arh_contract::text::printable;
 use serde::Serialize;
 
 pub use drain::drain_on_signal;
-pub use interrupt::exit_cleanly_on_signals;
+pub use interrupt::{DelayedExit, exit_cleanly_on_signals};
 pub use progress::Progress;
 
 pub struct Ui {

@@ -1,5 +1,6 @@
 //! One module a verb. They parse, call the libraries and print; no rule lives here.
 
+pub mod agents;
 pub mod audit;
 pub mod build;
 pub mod checkout;
@@ -39,6 +40,8 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Show(options) => history::show(options, context),
         Verb::Checkout(options) => checkout::run(options, context),
         Verb::Rebase(options) => checkout::rebase(options, context),
+        Verb::Loop(options) => agents::run_loop(options, context),
+        Verb::Mcp => agents::mcp(context),
         Verb::Review(options) => owner::review(options, context),
         Verb::Revoke(options) => owner::revoke(options, context),
         Verb::Round(options) => owner::round(options, context),

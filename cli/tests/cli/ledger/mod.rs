@@ -6,6 +6,7 @@ mod gate;
 mod intake;
 mod reuse;
 mod trial;
+mod unattended;
 mod workdir;
 
 use std::process::Command;

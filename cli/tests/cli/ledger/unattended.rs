@@ -1,0 +1,99 @@
+//! `arh loop`.
+
+use std::os::unix::fs::PermissionsExt;
+
+use arh_testkit::{Fixture, Running, eventually, is_alive};
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+/// An agent that runs `script`, with `$HOME_DIR` for the challenge's folder and `$TURN` counting from 1.
+fn with_agent(script: &str) -> Fixture {
+    let fixture = Fixture::dial("");
+    let start =
+        "#!/bin/sh\nHOME_DIR=$ARH_CHALLENGE; echo >>$HOME_DIR/turns; TURN=$(wc -l <$HOME_DIR/turns)\n";
+    fixture.write("agent.sh", format!("{start}{script}"));
+    std::fs::set_permissions(fixture.path("agent.sh"), PermissionsExt::from_mode(0o755)).unwrap();
+    for total in [99_000, 98_990, 97_000] {
+        fixture.write(&format!("{total}.c"), fixture.dial_compressor(total, ""));
+    }
+    fixture
+}
+
+fn pid_in(fixture: &Fixture, file: &str) -> u32 {
+    eventually("the agent runs", || std::fs::read_to_string(fixture.path(file)).ok()?.trim().parse().ok())
+}
+
+#[test]
+fn each_turn_starts_from_the_incumbent_whatever_became_of_the_last() {
+    let fixture = with_agent(
+        r#"case $TURN in
+        1) grep -q 99,475 && test -s PROGRAM.md && cp $HOME_DIR/99000.c src/compress/main.c
+           arh try --json >$HOME_DIR/try.json; printf '\357\273\277First idea\r\n' >NOTE.md ;;
+        2) exit 7 ;;
+        3) ;;
+        4) rm -r src ;;
+        5) cp $HOME_DIR/98990.c src/compress/main.c; echo 'Said, not written'; exit 1 ;;
+        6) cmp src/compress/main.c $HOME_DIR/99000.c && grep -q 'not_improved.*Said, not' HISTORY.md &&
+           cp $HOME_DIR/97000.c src/compress/main.c ;;
+        esac"#,
+    );
+    let report = fixture.arh(&["loop", "--count", "6", "--json", "--", "./agent.sh"]).exits(0).json();
+    let turns = report["turns"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|turn| json!([turn["command"], turn["entry"]["status"]]));
+    assert_eq!(
+        json!(turns.collect::<Vec<_>>()),
+        json!([
+            ["finished", "accepted"],
+            ["failed", null],
+            ["finished", null],
+            ["finished", "refused"],
+            ["failed", "not_improved"],
+            ["finished", "accepted"]
+        ])
+    );
+    assert_eq!(
+        (&fixture.show(1)["note"], &report["status"]["incumbent"]["base"]),
+        (&json!("First idea"), &json!(1))
+    );
+    let tried: serde_json::Value = serde_json::from_slice(&fixture.read("try.json")).unwrap();
+    assert_eq!(tried["looks"][0]["prefixes"][0]["archive_delta"], -1000);
+}
+
+#[test]
+fn an_agent_that_hangs_is_ended_with_all_that_it_started() {
+    let fixture =
+        with_agent("cp $HOME_DIR/99000.c src/compress/main.c; sleep 999 & echo $! >$HOME_DIR/pid; wait");
+    fixture.incumbent();
+    fixture
+        .arh(&["loop", "--for", "4s", "--", "./agent.sh"])
+        .exits(0)
+        .says("ran out of time; entry 1 is accepted");
+    let sleeper = pid_in(&fixture, "pid");
+    eventually("its child is gone", || (!is_alive(sleeper)).then_some(()));
+}
+
+#[test]
+fn ctrl_c_ends_the_agent() {
+    let fixture = with_agent("echo $$ >$HOME_DIR/pid; exec sleep 999");
+    let arh = Running::start(&mut fixture.command("arh", &["loop", "--count", "9", "--", "./agent.sh"]));
+    let agent = pid_in(&fixture, "pid");
+    arh.signal(Signal::SIGINT);
+    arh.finish().exits(130);
+    assert!(!is_alive(agent));
+}
+
+#[test]
+fn a_change_that_cannot_be_submitted_is_kept() {
+    let fixture = with_agent(r#"cp $HOME_DIR/99000.c src/compress/main.c; echo 99 >src/.arh-base"#);
+    let report = fixture
+        .arh(&["loop", "--count", "1", "--json", "--", "./agent.sh"])
+        .exits(0)
+        .says("is kept in")
+        .json();
+    let kept = report["turns"][0]["log"].as_str().unwrap().replace(".log", ".diff");
+    fixture.arh(&["submit", &kept]).exits(0);
+    fixture.arh(&["loop", "--count", "9", "--", "no-such-agent"]).exits(2).says("cannot start no-such-agent");
+}
