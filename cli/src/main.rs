@@ -2,6 +2,7 @@
 
 mod args;
 mod context;
+mod docker;
 mod exit;
 mod template;
 mod ui;

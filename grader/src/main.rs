@@ -7,30 +7,47 @@ use std::time::Duration;
 
 use arh_contract::text::commas;
 use arh_contract::{Config, Failure, OrHost, Unwatched};
-use arh_grader::{Corpus, PinnedCorpus, ResultFolder, Scorecard, WorkerClient};
-use clap::Parser;
+use arh_grader::{Corpus, PinnedCorpus, ResultFolder, Scorecard, WorkerClient, write_atomically};
+use clap::{Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 const HELD_OUT_FOLDER: &str = "/eval";
 
 /// Grades the worker at WORKER_URL. Exits 0 whenever it wrote a result, valid or not.
 #[derive(Parser)]
-#[command(name = "arh-grader", version)]
+#[command(name = "arh-grader", version, subcommand_negates_reqs = true)]
 struct Arguments {
     /// The challenge's file [default: ./autoresearch.toml if it is there, else enwik8's rules]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", global = true)]
     config: Option<PathBuf>,
     /// Score this file, not the pinned corpus
     #[arg(long, value_name = "FILE")]
     corpus: Option<PathBuf>,
+    /// Take the pinned corpus from here, if /eval does not have it and this folder does
+    #[arg(long, value_name = "DIR", env = "ARH_CORPUS_DIR")]
+    corpus_dir: Option<PathBuf>,
     /// Where result.json and items.json go
     #[arg(long, value_name = "DIR", default_value = "/result")]
     result: PathBuf,
-    #[arg(long, value_name = "URL", env = "WORKER_URL")]
-    worker: WorkerClient,
+    /// Leave a valid run's `archive` and `decompress` there too
+    #[arg(long)]
+    keep_files: bool,
+    #[arg(long, value_name = "URL", env = "WORKER_URL", required = true)]
+    worker: Option<WorkerClient>,
     /// How long to wait for the worker [default: the challenge's startup_timeout_s]
     #[arg(long, value_name = "SECONDS", env = "AR_STARTUP_TIMEOUT_S", value_parser = seconds)]
     startup_timeout: Option<Duration>,
+    #[command(subcommand)]
+    chore: Option<Chore>,
+}
+
+#[derive(Subcommand)]
+enum Chore {
+    /// Get the pinned corpus, check it, and copy it to a folder for --corpus-dir
+    Fetch {
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+    },
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -43,20 +60,48 @@ fn seconds(text: &str) -> Result<Duration, String> {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    // First, so that a stale result cannot outlive a bad configuration.
-    let folder = ResultFolder::clear(&arguments.result);
-    let (status, error) = match Config::load_or_default(arguments.config.as_deref()) {
-        Err(error) => (2, error.to_string()),
-        Ok(config) => match folder.and_then(|folder| grade(&arguments, &config, &folder)) {
-            Ok(()) => return ExitCode::SUCCESS,
-            Err(failure) => (3, failure.detail().into()),
-        },
+    let done = match (&arguments.chore, &arguments.worker) {
+        (Some(Chore::Fetch { to }), _) => with_config(&arguments, |config| fetch(config, to)),
+        (None, Some(worker)) => {
+            // First, so that a stale result cannot outlive a bad configuration.
+            let folder = match arguments.keep_files {
+                true => ResultFolder::clear_with_files(&arguments.result),
+                false => ResultFolder::clear(&arguments.result),
+            };
+            with_config(&arguments, |config| grade(&arguments, worker, config, &folder?))
+        }
+        (None, None) => unreachable!("clap requires one of the two"),
     };
+    let Err((status, error)) = done else { return ExitCode::SUCCESS };
     eprintln!("arh-grader: {error}");
     ExitCode::from(status)
 }
 
-fn grade(arguments: &Arguments, config: &Config, folder: &ResultFolder) -> Result<(), Failure> {
+/// The error is an exit status and its message.
+fn with_config(
+    arguments: &Arguments,
+    work: impl FnOnce(&Config) -> Result<(), Failure>,
+) -> Result<(), (u8, String)> {
+    let config =
+        Config::load_or_default(arguments.config.as_deref()).map_err(|error| (2, error.to_string()))?;
+    work(&config).map_err(|failure| (3, failure.detail().into()))
+}
+
+fn fetch(config: &Config, folder: &Path) -> Result<(), Failure> {
+    let corpus = PinnedCorpus(config).open_or_fetch(&Unwatched)?;
+    let path = folder.join(corpus.name());
+    std::fs::create_dir_all(folder)
+        .and_then(|()| write_atomically(&path, corpus.attachment()?.0, 0o666))
+        .or_host(format_args!("write {}", path.display()))?;
+    corpus.check_unchanged()
+}
+
+fn grade(
+    arguments: &Arguments,
+    worker: &WorkerClient,
+    config: &Config,
+    folder: &ResultFolder,
+) -> Result<(), Failure> {
     // As a container's first process it would otherwise ignore these.
     for signal in [SIGTERM, SIGINT] {
         signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, Arc::new(true.into()))
@@ -64,21 +109,29 @@ fn grade(arguments: &Arguments, config: &Config, folder: &ResultFolder) -> Resul
     }
     let mut card = Scorecard::new(config);
     let pinned = PinnedCorpus(config);
-    let corpus =
-        card.timed("corpus", || match (&arguments.corpus, pinned.find_in(Path::new(HELD_OUT_FOLDER))) {
+    let mut folders = [Path::new(HELD_OUT_FOLDER)].into_iter().chain(arguments.corpus_dir.as_deref());
+    let corpus = card.timed("corpus", || {
+        match (&arguments.corpus, folders.find_map(|folder| pinned.find_in(folder))) {
             (Some(other), _) => Corpus::open(other),
-            (None, Some(held_out)) => pinned.open(&held_out),
+            (None, Some(found)) => pinned.open(&found),
             (None, None) => pinned.open_or_fetch(&Unwatched),
-        });
+        }
+    });
     let patience = arguments.startup_timeout.unwrap_or(Duration::from_secs(config.runner.startup_timeout_s));
+    let mut files = None;
     let result = card.finish(corpus.as_ref().map_err(Failure::clone), |card, corpus| {
-        arguments.worker.grade(card, corpus, patience, &Unwatched).map(|(verified, _)| verified)
+        let (verified, packed) = worker.grade(card, corpus, patience, &Unwatched)?;
+        files = arguments.keep_files.then_some(packed);
+        Ok(verified)
     });
     match result.failure() {
         Some(failure) => eprintln!("arh-grader: {}: {failure}", result.outcome),
         None => {
             eprintln!("arh-grader: valid: total_bytes {}", commas(result.primary.value.unwrap_or_default()))
         }
+    }
+    if let Some(files) = files.filter(|_| result.primary.value.is_some()) {
+        folder.keep(&files.archive, &files.decompressor)?;
     }
     folder.write(&result)
 }

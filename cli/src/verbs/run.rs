@@ -5,6 +5,7 @@ use arh_grader::{ResultFolder, WorkerClient};
 use arh_scoring::Scored;
 
 use crate::context::{Context, DataOptions, SourceOptions};
+use crate::docker;
 use crate::exit::{Exit, Stop};
 use crate::ui::result::describe;
 
@@ -20,6 +21,9 @@ pub struct Options {
     /// Grade a running arh-worker
     #[arg(long, value_name = "URL", conflicts_with = "src")]
     worker: Option<WorkerClient>,
+    /// Build and score in two containers, through docker compose
+    #[arg(long, conflicts_with = "worker")]
+    docker: bool,
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
@@ -34,7 +38,14 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let Scored { mut result, files } = match &options.worker {
         Some(worker) => challenge.score_worker(worker, &data, watch),
         None => {
-            challenge.score(options.sources.load(&challenge)?.as_ref().map_err(Clone::clone), &data, watch)
+            let tree = options.sources.load(&challenge)?;
+            let tree = tree.as_ref().map_err(Clone::clone);
+            if options.docker {
+                docker::Run { challenge: &challenge, with_files: out.is_some(), ui: &context.ui }
+                    .score(tree, &data)
+            } else {
+                challenge.score(tree, &data, watch)
+            }
         }
     };
     if let Some(failure) = result.failure() {

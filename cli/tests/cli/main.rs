@@ -1,6 +1,7 @@
 //! arh as its users call it. One test program, so that it is linked once.
 
 mod build;
+mod compose;
 mod failures;
 mod first_use;
 mod host_faults;
