@@ -6,7 +6,7 @@ use std::{fs, io};
 use arh_grader::Corpus;
 use arh_scoring::Challenge;
 use include_dir::{Dir, include_dir};
-use toml_edit::{DocumentMut, value};
+use toml_edit::{DocumentMut, Value, value};
 
 pub const ENWIK8_RULES: &str = include_str!("../templates/autoresearch.toml");
 pub const PROGRAM: &str = include_str!("../templates/PROGRAM.md");
@@ -26,8 +26,10 @@ pub fn own_rules(corpus: &Corpus, path: &Path) -> String {
     pin["path"] = value(path.to_string_lossy().as_ref());
     pin["bytes"] = value(corpus.size() as i64);
     pin["sha256"] = value(corpus.sha256());
-    rules["gate"]["k"] = value(UNATTENDED_K);
-    rules["audit"]["gate"] = value(true);
+    let commented = |setting: Value, comment| value(setting.decorated(" ", format!("    # {comment}")));
+    rules["gate"]["k"] = commented(UNATTENDED_K.into(), "so large that no gain waits for the owner");
+    rules["audit"]["gate"] =
+        commented(true.into(), "holds an entry with a finding that its base did not have");
     rules.to_string()
 }
 

@@ -106,7 +106,8 @@ fn sweep(looks: &[Look]) -> String {
             .filter(|_| look.failure.is_none())
             .map(|run| format!("{:.2}", run.compress.cpu_s));
         let mark = best.filter(|best| best.defines == look.defines).map(|_| "best".to_owned());
-        row![look.defines.join(" "), look.decompressor_bytes.map(commas).unwrap_or_default()]
+        let setting = if look.defines.is_empty() { "as it is".into() } else { look.defines.join(" ") };
+        row![setting, look.decompressor_bytes.map(commas).unwrap_or_default()]
             .into_iter()
             .chain(runs)
             .chain(cpu)

@@ -35,7 +35,9 @@ pub struct Options {
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let (root, server) = (&options.target, context.server()?);
     if server.is_some() && (options.corpus.is_some() || options.sample) {
-        return Err(Stop::usage("--corpus and --sample make a challenge of your own; unset ARH_SERVER for that"));
+        return Err(Stop::usage(
+            "--corpus and --sample make a challenge of your own; unset ARH_SERVER for that",
+        ));
     }
     let corpus = match &options.corpus {
         Some(path) => Some(open(path, options.slice, context)?),

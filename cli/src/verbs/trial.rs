@@ -16,6 +16,12 @@ pub struct Options {
     /// Build with each of a macro's values; several of these give every combination
     #[arg(short = 'D', value_name = "NAME=a,b,c")]
     defines: Vec<String>,
+    /// Change one macro at a time, and do not combine them
+    #[arg(long, requires = "defines")]
+    each: bool,
+    /// Compare with this entry [default: the incumbent]
+    #[arg(long, value_name = "ID")]
+    beside: Option<arh_ledger::EntryId>,
     /// Skip the decompressor, and spread the runs over the cores
     #[arg(long)]
     compress_only: bool,
@@ -23,8 +29,13 @@ pub struct Options {
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let challenge = context.challenge_for(&options.sources)?;
-    let sweep = &Sweep::new(&options.defines).map_err(Stop::usage)?;
-    let (tree, incumbent) = (options.sources.load(&challenge)??, context.incumbent(&challenge)?);
+    let sweep = if options.each { Sweep::one_at_a_time } else { Sweep::new };
+    let sweep = &sweep(&options.defines).map_err(Stop::usage)?;
+    let tree = options.sources.load(&challenge)??;
+    let incumbent = match options.beside {
+        Some(id) => Some(context.any_desk()?.sources(Some(id))?),
+        None => context.incumbent(&challenge)?,
+    };
     let trial = Trial {
         tree: &tree,
         incumbent: incumbent.as_ref().map(|sources| (sources.id, &sources.tree)),

@@ -85,21 +85,22 @@ async def test_an_agent_improves_the_codec_and_sees_what_the_verbs_see(challenge
         assert await improve(agent) == verb(challenge, "show", "1")
 
 
-async def test_the_same_tools_work_on_a_server(challenge):
+@pytest.fixture
+def server_url(challenge):
+    serve = [ARH, "-C", challenge, "serve", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
+        yield (
+            next(line for line in server.stderr if "listening on" in line)
+            .split("listening on ")[1]
+            .split()[0]
+        )
+        server.terminate()
+
+
+async def test_the_same_tools_work_on_a_server(challenge, server_url):
     token = verb(challenge, "token", "create", "agent-1")["token"]
-    with subprocess.Popen(
-        [ARH, "-C", challenge, "serve", "--listen", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            url = (
-                next(line for line in server.stderr if "listening on" in line)
-                .split("listening on ")[1]
-                .split()[0]
-            )
-            async with agent_in(challenge, ARH_SERVER=url, ARH_TOKEN=token) as agent:
-                assert (await improve(agent))["author"] == "agent-1"
-        finally:
-            server.terminate()
+    async with agent_in(challenge, ARH_SERVER=server_url, ARH_TOKEN=token) as agent:
+        assert (await improve(agent))["author"] == "agent-1"
 
 
 async def test_a_mistake_is_explained_and_the_session_goes_on(challenge):

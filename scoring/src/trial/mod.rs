@@ -57,6 +57,12 @@ impl Sweep {
         }
         Ok(Self(settings))
     }
+
+    /// The sources as they are, and then one macro changed at a time.
+    pub fn one_at_a_time(axes: &[String]) -> Result<Self, String> {
+        let alone = axes.chunks(1).map(Self::new).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self([Vec::new()].into_iter().chain(alone.into_iter().flat_map(|sweep| sweep.0)).collect()))
+    }
 }
 
 /// Several things run at once, so no one of them gives the progress.

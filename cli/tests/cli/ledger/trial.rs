@@ -35,6 +35,12 @@ fn a_sweep_builds_each_setting() {
     let deltas =
         report["looks"].as_array().unwrap().iter().map(|look| look["prefixes"][0]["archive_delta"].as_i64());
     assert_eq!(deltas.collect::<Vec<_>>(), [Some(9), Some(2), Some(5)]);
+    fixture.submit();
+    let each =
+        ["try", "-D", "PAD=9,2", "-D", "UNUSED=1", "--each", "--beside", "1", "--compress-only", "--json"];
+    let report = fixture.arh(&each).exits(0).json();
+    let deltas = report["looks"].as_array().unwrap().iter().map(|look| &look["prefixes"][0]["archive_delta"]);
+    assert_eq!(deltas.collect::<Vec<_>>(), [0, 2, -5, 0]);
     fixture.arh(&["try", "-D", "UNUSED=1,2", "--compress-only"]).exits(0).says("the same compressor");
     fixture.arh(&["try", "-D", "PAD=1,,2"]).exits(2).says("NAME=1,2,3");
 }
