@@ -6,6 +6,7 @@ mod failures;
 mod first_use;
 mod host_faults;
 mod ledger;
+mod manual;
 mod sandbox;
 mod scoring;
 mod wire;

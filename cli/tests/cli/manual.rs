@@ -1,0 +1,56 @@
+//! The manual's commands, run as they are written. A `sh` block runs; a `shell` block is only shown.
+
+use std::process::Command;
+
+use arh_testkit::{Fixture, Ran, binary, repository, text};
+
+/// Stands in for cargo, which has already built what is under test, and for a coding agent.
+const PRELUDE: &str = r#"
+cargo() { case $1 in run) shift 3; arh "$@" ;; test | install) ;; *) return 1 ;; esac; }
+trap 'jobs -p | xargs -r kill' EXIT
+mkdir tools; PATH=$PWD/tools:$PATH
+printf '#!/bin/sh\nsed -i "s/LEARNING_RATE 0.005/LEARNING_RATE 0.015/" src/common/model.c\n' >tools/my-agent
+chmod +x tools/my-agent
+"#;
+
+/// Runs the page's blocks in one shell, in a folder that looks like a checkout with a `my.log` in it.
+fn follow(page: &str) -> Ran {
+    let page = std::fs::read_to_string(repository().join(page)).unwrap();
+    let blocks: Vec<&str> = page.split("\n```").filter_map(|block| block.strip_prefix("sh\n")).collect();
+    let fixture = Fixture::bare();
+    fixture.write("my.log", text(100_000, 4));
+    for name in ["autoresearch.toml", "sample", "src"] {
+        Ran::of(Command::new("cp").arg("-R").arg(repository().join(name)).arg(fixture.root())).exits(0);
+    }
+    let path = format!("{}:{}", binary("arh").with_file_name("").display(), std::env::var("PATH").unwrap());
+    let mut shell = Command::new("bash");
+    shell.args(["-euxo", "pipefail", "-c", &format!("{PRELUDE}{}", blocks.join("\n"))]);
+    Ran::of(shell.current_dir(fixture.root()).env("PATH", path).env_remove("ARH_SERVER")).exits(0)
+}
+
+#[test]
+fn the_readme() {
+    follow("README.md").says("total_bytes").says("entry 1: accepted");
+}
+
+#[test]
+fn the_guide_to_submissions() {
+    follow("docs/submissions.md").says("winner holds entry 1");
+}
+
+#[test]
+fn the_guide_to_a_nights_run() {
+    follow("docs/agents.md").says("turn 1: the agent finished; entry 1 is").says("result holds entry");
+}
+
+#[test]
+fn every_link_between_pages_leads_somewhere() {
+    let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let others = ["README.md", "sample/README.md"].map(|name| repository().join(name));
+    for page in docs.chain(others).filter(|path| path.extension().is_some_and(|ending| ending == "md")) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            assert!(link.starts_with("http") || page.with_file_name(link).exists(), "{}: {link}", page.display());
+        }
+    }
+}
