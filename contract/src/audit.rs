@@ -31,7 +31,7 @@ impl Default for Audit {
             private: BTreeMap::new(),
             max_harm_percent: 20,
             references: Vec::new(),
-            max_pasted_tokens: 300,
+            max_pasted_tokens: 200,
             max_table_bytes: 16_384,
         }
     }

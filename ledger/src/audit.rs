@@ -39,7 +39,7 @@ impl Job {
         let mut reasons: Vec<_> = holding.map(|finding| finding.message.clone()).collect();
         if reasons.len() > MAX_REASONS + 1 {
             let more = reasons.split_off(MAX_REASONS).len();
-            reasons.push(format!("{more} more, which its report lists"));
+            reasons.push(format!("{more} more, which `arh show {} --json` lists", self.entry.id));
         }
         measured.new_findings = (runs || !gated).then_some(reasons);
         found.audit = Some(serde_json::json!(report));

@@ -1,0 +1,75 @@
+//! Unrelated data, public and private.
+
+use arh_testkit::text;
+
+use super::{challenge, findings, plant, quick_audit};
+
+/// Gains on text like the corpus, which has no capitals, and swells an input that starts with `Z`.
+const OVERFITTED: &str = "pad = n && data[0] == 'Z' ? n : 0;";
+const BASE: &str = "pad = n / 10;";
+
+fn starting_with(start: &str, bytes: usize) -> Vec<u8> {
+    [start.as_bytes(), &text(bytes - start.len(), 2)].concat()
+}
+
+#[test]
+fn harm_to_one_file_is_caught_and_the_gain_is_averaged_by_category() {
+    let fixture = challenge("[audit.unrelated]\nlogs = \"logs\"\nnotes = \"notes\"", BASE);
+    fixture
+        .write("logs/a", text(10_000, 2))
+        .write("logs/b", text(20_000, 3))
+        .write("notes/c", text(9_000, 4));
+    plant(&fixture, OVERFITTED);
+    quick_audit(&fixture)
+        .exits(0)
+        .says("the gain here is 9.09%, against 9.09%")
+        .says("100% of it carries over");
+
+    // The categories' sizes are now 1/1.1 and 2/1.1 of the base's. By file or by byte, the mean would be less.
+    fixture.write("notes/c", starting_with("Z", 9_000));
+    let ran = quick_audit(&fixture).exits(1);
+    assert_eq!(findings(&ran.json()), ["unrelated/notes/notes/c"]);
+    ran.says("notes/c takes 18,001 bytes, against 9,901").says("is -36.36%").says(": 0% of it carries over");
+}
+
+#[test]
+fn by_default_files_from_the_toolchain_show_a_codec_that_only_knows_the_corpus() {
+    let fixture = challenge("", "");
+    plant(&fixture, "if (n > 4 && !memcmp(data, \"\\177ELF\", 4)) pad = n;");
+    fixture.run().exits(0);
+    assert_eq!(findings(&quick_audit(&fixture).exits(1).json()), ["unrelated/binary/zig"]);
+}
+
+#[test]
+fn a_private_set_gives_only_pass_or_fail() {
+    let rules = "[audit]\ngate = true\nprivate = { held = \"vault\" }\nunrelated = { logs = \"logs\" }";
+    let fixture = challenge(rules, BASE);
+    fixture.write("logs/a", text(10_000, 2)).write("vault/payroll", starting_with("Zebra", 31_337));
+    fixture.write("vault/merger", starting_with("Quagga", 4_321));
+    // It tries to send a byte out, as its exit status.
+    plant(&fixture, &format!("{OVERFITTED}\nif (n > 1 && data[0] == 'Q') return data[1];"));
+    fixture.arh(&["submit"]).exits(1).says("held").says("the private set `held` fails");
+
+    let stored = fixture.arh(&["show", "1", "--json"]).json();
+    let asked = quick_audit(&fixture).exits(1).json();
+    let secrets = ["payroll", "merger", "vault", "Zebra", "31,337", "35,658", "62,675", "status 117"];
+    for report in [&stored["audit"], &asked] {
+        assert_eq!(findings(report), ["unrelated/private/held"]);
+        let rows = &report["sections"][2]["rows"];
+        assert_eq!(rows[1], serde_json::json!(["held (private)", "fail", "-", "-", "-", "-", "-"]));
+        assert!(report["sections"][2]["notes"][0].as_str().unwrap().contains("here is 9.09%"));
+    }
+    for shown in [stored.to_string(), asked.to_string()] {
+        assert_eq!(secrets.iter().find(|secret| shown.contains(*secret)), None, "{shown}");
+    }
+    let ran = fixture.arh(&["audit", "--quick", "--show-private"]).exits(1);
+    ran.says("vault/payroll takes 62,675").says("status 117").says("35,658");
+}
+
+#[test]
+fn a_missing_folder_is_the_owners_fault() {
+    let fixture = challenge("[audit]\ngate = true\nunrelated = { logs = \"nowhere\" }", "");
+    quick_audit(&fixture).exits(3).says("cannot use audit.unrelated.logs in autoresearch.toml");
+    fixture.arh(&["wait", "0"]).exits(3).says("cannot use audit.unrelated.logs");
+    fixture.write("nowhere/a", "text").arh(&["wait", "0"]).exits(0);
+}
