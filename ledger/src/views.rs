@@ -56,9 +56,7 @@ impl Ledger {
         let head = tx.head.clone();
         let round = || [Value::from(head.round)];
         let unreviewed = "SELECT CAST(SUM(gain) AS BIGINT) FROM entries WHERE status = 'accepted' AND round = $1 AND approval = 0";
-        let held = tx
-            .rows("SELECT id FROM entries WHERE status = 'held' AND round = $1 ORDER BY id", round())
-            .await?;
+        let held = "SELECT id FROM entries WHERE status = 'held' AND round = $1 ORDER BY id";
         Ok(Overview {
             name: config.project.name.clone(),
             corpus: config.corpus.name.clone(),
@@ -75,10 +73,7 @@ impl Ledger {
             entries: head.entries,
             pending: tx.number("SELECT COUNT(*) FROM entries WHERE pending = 1", []).await?.unwrap_or(0),
             queue: tx.queue(SHORT_LIST).await?.iter().map(Summary::from).collect(),
-            held: held
-                .iter()
-                .map(|row| row.try_get::<i64, _>(0).map(|id| id as u64))
-                .collect::<Result<_, _>>()?,
+            held: tx.ids(held, round()).await?,
             closes_at: config.service.closes_at,
             seq: head.seq,
             fingerprint: head.fingerprint,
@@ -91,7 +86,6 @@ impl Ledger {
         let (measured, readable) = (entry.measurement.as_ref(), caller.can_see(&entry));
         // Compilers' messages and audits quote the sources.
         let shown = measured.filter(|_| readable);
-        let mut ancestors = 0..SHORT_LIST - 1;
         Ok(EntryView {
             summary: (&entry).into(),
             detail: detail(&entry, &tx.head, readable),
@@ -105,12 +99,7 @@ impl Ledger {
             reused_from: measured.and_then(|measured| measured.reused_from),
             approval: entry.approval.as_ref().map(|approval| format!("{}: {}", approval.by, approval.reason)),
             has_files: measured.is_some_and(|measured| measured.archive.is_some()),
-            lineage: tx
-                .ancestors(&entry, |_| ancestors.next().is_none())
-                .await?
-                .iter()
-                .map(|base| base.id)
-                .collect(),
+            lineage: lineage(&mut tx, id).await?,
             queue: if entry.pending { Some(queue_place(&mut tx, &entry).await?) } else { None },
             result: tx.document(shown.and_then(|measured| measured.result.as_deref())).await?,
             audit: tx.document(shown.and_then(|measured| measured.audit.as_deref())).await?,
@@ -158,16 +147,19 @@ impl Ledger {
     /// Of entry `id`, or of the incumbent.
     pub async fn sources(&self, caller: &Caller, id: Option<EntryId>) -> Result<Sources> {
         let mut tx = self.store.read().await?;
-        let entry = tx.entry(id.unwrap_or(tx.head.incumbent)).await?;
-        caller.must_see(&entry)?;
-        Ok(Sources { id: entry.id, tree: tx.tree_of(&entry).await? })
+        let (entry, tree) = tx.sources(caller, id.unwrap_or(tx.head.incumbent)).await?;
+        Ok(Sources { id: entry.id, tree })
     }
 
     /// Against its base.
     pub async fn diff(&self, caller: &Caller, id: EntryId) -> Result<Vec<u8>> {
-        let new = self.sources(caller, Some(id)).await?.tree;
-        let base = self.store.read().await?.entry(id).await?.submission.base;
-        let old = if base.is_some() { self.sources(caller, base).await?.tree } else { Tree::default() };
+        let mut tx = self.store.read().await?;
+        let (entry, new) = tx.sources(caller, id).await?;
+        let old = match entry.submission.base {
+            Some(base) => tx.sources(caller, base).await?.1,
+            None => Tree::default(),
+        };
+        drop(tx);
         Ok(tokio::task::spawn_blocking(move || diff::render(&old, &new)).await.or_host("make the diff")?)
     }
 
@@ -192,6 +184,17 @@ impl Ledger {
 }
 
 impl Tx {
+    async fn sources(&mut self, caller: &Caller, id: EntryId) -> Result<(Entry, Tree)> {
+        let entry = self.entry(id).await?;
+        caller.must_see(&entry)?;
+        let tree = self.tree_of(&entry).await?;
+        Ok((entry, tree))
+    }
+
+    async fn ids(&mut self, sql: &str, values: impl IntoIterator<Item = Value>) -> Result<Vec<EntryId>> {
+        self.rows(sql, values).await?.iter().map(|row| Ok(row.try_get::<i64, _>(0)? as EntryId)).collect()
+    }
+
     pub(crate) async fn tree_of(&mut self, entry: &Entry) -> Result<Tree> {
         let none = || Error::NotFound(format!("entry {} was refused, and has no sources", entry.id));
         self.tree(entry.submission.tree.as_deref().ok_or_else(none)?).await
@@ -218,6 +221,13 @@ fn detail(entry: &Entry, head: &Head, readable: bool) -> String {
         (Status::Held, _) if !readable => "held for the owner".into(),
         _ => entry.reason.clone(),
     }
+}
+
+async fn lineage(tx: &mut Tx, id: EntryId) -> Result<Vec<EntryId>> {
+    let line = "WITH RECURSIVE line (id, depth) AS (SELECT base, 1 FROM entries WHERE id = $1 UNION ALL \
+                SELECT base, depth + 1 FROM entries JOIN line ON entries.id = line.id WHERE depth < $2) \
+                SELECT id FROM line WHERE id IS NOT NULL ORDER BY depth";
+    tx.ids(line, [id.into(), SHORT_LIST.into()]).await
 }
 
 async fn queue_place(tx: &mut Tx, entry: &Entry) -> Result<QueuePlace> {
