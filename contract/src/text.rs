@@ -6,6 +6,10 @@ pub fn commas(count: impl Separable) -> String {
     count.separate_with_commas()
 }
 
+pub fn signed(count: i64) -> String {
+    format!("{}{}", if count > 0 { "+" } else { "" }, commas(count))
+}
+
 /// Spells out whatever a terminal would obey instead of show. Line breaks and tabs stay.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

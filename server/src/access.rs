@@ -16,8 +16,10 @@ use crate::refusal::{Refusal, Reply};
 
 /// Holds the hash of a token, which is good for reading only. So no other site can write through a browser.
 pub const COOKIE: &str = "arh_reader";
-/// These tell nothing of the challenge and change nothing in it.
-const OPEN_PATHS: &[&str] = &["/healthz", "/sign-in", "/sign-out", "/style.css", "/live.js", "/icon.svg"];
+/// These only set and clear the cookie.
+const SESSION_PATHS: &[&str] = &["/sign-in", "/sign-out"];
+/// These tell nothing of a private challenge.
+const OPEN_PATHS: &[&str] = &["/healthz", "/style.css", "/live.js", "/icon.svg"];
 
 const BROWSER_RULES: &[(&str, &str)] = &[
     (
@@ -52,6 +54,14 @@ pub struct Site {
 }
 
 impl Site {
+    /// As the reader reaches it.
+    pub fn url(&self, headers: &HeaderMap) -> String {
+        match &self.public_url {
+            Some(url) => url.0.origin().ascii_serialization(),
+            None => format!("http://{}", header_text(headers, header::HOST).unwrap_or_default()),
+        }
+    }
+
     /// Any web page can point a name of its own at 127.0.0.1, and then read what answers there.
     fn answers_to(&self, authority: &str) -> bool {
         let public_name = self.public_url.as_ref().and_then(|url| url.0.host_str());
@@ -118,11 +128,12 @@ pub async fn admit(State(app): State<Shared>, mut request: Request, next: Next) 
     }
     let reads = request.method().is_safe();
     let who = identify(&app, request.headers(), reads).await?;
-    if who.caller.role == Role::Visitor && !OPEN_PATHS.contains(&request.uri().path()) {
+    let path = request.uri().path();
+    if who.caller.role == Role::Visitor && !SESSION_PATHS.contains(&path) {
         if !reads {
             return Err(unauthorized("this needs a token; ask the owner for one, and put it in ARH_TOKEN"));
         }
-        if app.config().service.private {
+        if app.config().service.private && !OPEN_PATHS.contains(&path) {
             return Err(unauthorized("this challenge is private, so reading needs a token too"));
         }
     }

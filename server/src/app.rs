@@ -8,11 +8,13 @@ use arh_contract::{Config, OrHost};
 use arh_grader::Corpus;
 use arh_ledger::{Ledger, Result};
 use axum::body::Bytes;
+use maud::Markup;
 use tokio::sync::{OnceCell, Semaphore, watch};
 
 use crate::access::Site;
 use crate::memo::Memo;
 use crate::metrics::Metrics;
+use crate::pages::FrontCache;
 
 /// How soon another process's events are noticed.
 const POLL: Duration = Duration::from_millis(200);
@@ -27,6 +29,8 @@ pub struct App {
     pub pulse: watch::Receiver<u64>,
     /// Answers that are the same for every reader.
     pub answers: Memo<Bytes>,
+    pub lists: Memo<Markup>,
+    pub front: FrontCache,
     pub metrics: Metrics,
     pub corpus: OnceCell<Corpus>,
     /// By author, so that the memory taken by bodies is bounded, and nobody waits for another's slow line.
@@ -47,6 +51,8 @@ impl App {
             site,
             pulse,
             answers: Memo::default(),
+            lists: Memo::default(),
+            front: FrontCache::default(),
             metrics: Metrics::default(),
             corpus: OnceCell::new(),
             uploads: Mutex::default(),

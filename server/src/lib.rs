@@ -8,6 +8,7 @@ mod app;
 pub mod client;
 mod memo;
 mod metrics;
+mod pages;
 mod refusal;
 mod wire;
 
@@ -51,7 +52,7 @@ pub async fn serve(
 
 /// A request passes the layers from the last to the first.
 fn router(app: app::Shared) -> Router {
-    let (routes, description) = api::routes().split_for_parts();
+    let (routes, description) = api::routes().merge(pages::routes()).split_for_parts();
     routes
         .fallback(refusal::no_route)
         .layer(Extension(api::Description::new(description)))

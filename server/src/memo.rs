@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
+use arh_contract::OrHost;
 use arh_ledger::{Ledger, Result};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, watch};
 
 const MAX_ANSWERS: usize = 128;
+const PATIENCE: Duration = Duration::from_millis(25);
 
 pub struct Memo<T>(Mutex<Answers<T>>);
 
@@ -39,5 +42,47 @@ impl<T: Clone> Memo<T> {
             *answers = Answers { seq, by_question: HashMap::new() };
         }
         answers.by_question.entry(question.into()).or_default().clone()
+    }
+}
+
+/// An answer whose cost grows with the history. Nobody waits long for a new one while there is an old one.
+pub struct Lagging<T> {
+    latest: watch::Sender<Option<(u64, T)>>,
+    renewing: tokio::sync::Mutex<()>,
+}
+
+impl<T> Default for Lagging<T> {
+    fn default() -> Self {
+        Self { latest: watch::Sender::new(None), renewing: Default::default() }
+    }
+}
+
+impl<T: Clone + Send + Sync + 'static> Lagging<T> {
+    /// Gives the answer, and the last event that it is sure to show.
+    pub async fn get(
+        self: &Arc<Self>,
+        ledger: &Ledger,
+        answer: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<(u64, T)> {
+        let (wanted, this, ledger) = (ledger.head().await?.seq, self.clone(), ledger.clone());
+        let mut renewal = tokio::spawn(async move {
+            let _turn = this.renewing.lock().await;
+            if let Some(fresh) = this.latest().filter(|(seq, _)| *seq >= wanted) {
+                return Ok(fresh);
+            }
+            let fresh = (ledger.head().await?.seq, answer.await?);
+            this.latest.send_replace(Some(fresh.clone()));
+            Ok(fresh)
+        });
+        let renewed = match (tokio::time::timeout(PATIENCE, &mut renewal).await, self.latest()) {
+            (Ok(renewed), _) => renewed,
+            (Err(_), Some(old)) => return Ok(old),
+            (Err(_), None) => renewal.await,
+        };
+        renewed.or_host("read the history")?
+    }
+
+    fn latest(&self) -> Option<(u64, T)> {
+        self.latest.borrow().clone()
     }
 }

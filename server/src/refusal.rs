@@ -7,6 +7,8 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use crate::access::header_text;
+use crate::pages;
 use crate::wire::Problem;
 
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
@@ -55,6 +57,8 @@ pub async fn no_route() -> Refusal {
 }
 
 pub async fn present(request: Request, next: Next) -> Response {
+    let wants_page =
+        header_text(request.headers(), header::ACCEPT).is_some_and(|kinds| kinds.contains("text/html"));
     let response = next.run(request).await;
     if response.status().as_u16() < 400 {
         return response;
@@ -67,5 +71,9 @@ pub async fn present(request: Request, next: Next) -> Response {
     };
     head.headers.remove(header::CONTENT_TYPE);
     head.headers.remove(header::CONTENT_LENGTH);
-    (head, Json(Problem { error })).into_response()
+    let body = match wants_page {
+        true => pages::problem(head.status, &error).into_response(),
+        false => Json(Problem { error }).into_response(),
+    };
+    (head, body).into_response()
 }

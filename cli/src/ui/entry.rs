@@ -1,16 +1,12 @@
 //! Entries and the challenge's standing, for people.
 
-use arh_contract::text::{commas, shorten};
+use arh_contract::text::{commas, shorten, signed};
 use arh_ledger::api::{EntryView, Overview, Summary};
 
 use super::result::figures;
 use super::table::{row, table};
 
 const NOTE_COLUMN_BYTES: usize = 72;
-
-pub fn signed(count: i64) -> String {
-    format!("{}{}", if count > 0 { "+" } else { "" }, commas(count))
-}
 
 pub fn describe(entry: &EntryView) -> String {
     let summary = &entry.summary;

@@ -1,9 +1,8 @@
 //! A trial's report, for people.
 
-use arh_contract::text::commas;
+use arh_contract::text::{commas, signed};
 use arh_scoring::trial::{Look, TrialReport};
 
-use super::entry::signed;
 use super::table::{row, table};
 
 pub fn describe(report: &TrialReport) -> String {

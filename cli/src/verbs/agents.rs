@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use arh_agents::Workplace;
 use arh_agents::unattended::{Overseer, Plan, Turn};
-use arh_contract::text::commas;
+use arh_contract::text::{commas, signed};
 use arh_ledger::Status;
 use serde_json::json;
 
@@ -76,8 +76,7 @@ impl Overseer for Ui {
     fn turn_ended(&self, turn: &Turn) {
         let outcome = match (&turn.entry, &turn.error) {
             (Some(entry), _) => {
-                let gain =
-                    entry.gain.map(|gain| format!(", gain {}", entry::signed(gain))).unwrap_or_default();
+                let gain = entry.gain.map(|gain| format!(", gain {}", signed(gain))).unwrap_or_default();
                 format!(
                     "entry {} is {}{gain}: {}",
                     entry.id,

@@ -10,4 +10,5 @@ mod ledger;
 mod manual;
 mod sandbox;
 mod scoring;
+mod service;
 mod wire;

@@ -50,7 +50,11 @@ fn every_link_between_pages_leads_somewhere() {
     for page in docs.chain(others).filter(|path| path.extension().is_some_and(|ending| ending == "md")) {
         let text = std::fs::read_to_string(&page).unwrap();
         for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(link.starts_with("http") || page.with_file_name(link).exists(), "{}: {link}", page.display());
+            assert!(
+                link.starts_with("http") || page.with_file_name(link).exists(),
+                "{}: {link}",
+                page.display()
+            );
         }
     }
 }

@@ -1,0 +1,139 @@
+//! What the pages say.
+
+use arh_contract::config::ENWIK8_SHA256;
+use arh_testkit::{Fixture, eventually};
+
+use super::{GAIN, HELD, NO_JOBS, Service, VISITOR, new_token};
+
+/// Fit for a note, an author's name and a file's name.
+pub const MARKUP: &str = "<img src=x onerror=alert(1)>'&";
+
+/// The words of the section with this id, without its tags.
+fn section(page: &str, id: &str) -> String {
+    let inside = page.split(&format!("id=\"{id}\"")).nth(1).unwrap_or_else(|| panic!("no #{id} in {page}"));
+    let pieces = inside
+        .split("</section>")
+        .next()
+        .unwrap()
+        .split('<')
+        .filter_map(|piece| Some(piece.split_once('>')?.1));
+    pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn assert_says(page: &str, id: &str, words: &str) {
+    let text = section(page, id);
+    assert!(text.contains(words), "#{id} says {text:?}, not {words:?}");
+}
+
+/// The charts may be a moment behind, and the page says how far it goes.
+fn current_front(service: &Service) -> String {
+    let mark = format!("data-seq=\"{}\"", service.seq());
+    eventually("the page is current", || {
+        Some(service.get(VISITOR, "/").is(200).text).filter(|page| page.contains(&mark))
+    })
+}
+
+#[test]
+fn the_pages_show_the_standing_an_entry_and_what_is_held() {
+    let service = Service::start(Fixture::dial("[audit]\ngate = true\nmax_harm_percent = 1000"), NO_JOBS);
+    assert_says(&current_front(&service), "progress", "Nothing is measured yet");
+    service.settle(service.enqueue(&service.ada, GAIN, "first"));
+    service.settle(service.enqueue(&service.bob, GAIN - 2000, "second"));
+    service.settle(service.enqueue(&service.ada, HELD, "third"));
+    service.enqueue(&service.bob, HELD - 1, "fourth");
+
+    let front = current_front(&service);
+    assert_says(&front, "standing", "Incumbent 97,000 entry 2 by bob To beat 96,490");
+    assert_says(&front, "standing", "Gained 3,000 3.00% of the baseline's 100,000");
+    assert_says(&front, "authors", "bob 1 of 2 2,000 ada 1 of 2 1,000");
+    assert_says(&front, "queue", "1 held 4 bob queued");
+    assert_says(&front, "recent", "80,000 +17,000");
+    for chart in ["progress", "frontier"] {
+        assert_says(&front, chart, "Entry 2: 97,000 bytes");
+        assert!(!section(&front, chart).contains("Entry 3"), "a held entry does not rank");
+    }
+    assert!(!front.contains("ublished"));
+
+    let entry = service.get(VISITOR, "/entries/2").is(200).text;
+    assert_says(&entry, "verdict", "Entry 2 accepted incumbent");
+    assert_says(&entry, "verdict", "2,000 bytes smaller than entry 1");
+    assert_says(&entry, "figures", "Total 97,000 round trip verified Gain +2,000");
+    assert_says(&entry, "facts", "Lineage 2 ← 1 ← 0");
+    assert_says(&entry, "facts", "sources diff archive decompressor");
+    assert_says(&entry, "audit", "Unrelated data");
+    assert_says(&entry, "diff", "Changes from entry 1 src/compress/main.c @@");
+    assert!(entry.contains("<del>-// first\n</del>") && entry.contains("<ins>+// second\n</ins>"));
+
+    let zip = service.open("GET", "/api/entries/2/sources.zip", &[], "").into_body().read_to_vec().unwrap();
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(zip)).unwrap();
+    assert!(std::io::read_to_string(zip.by_name("src/compress/main.c").unwrap()).unwrap().contains("second"));
+
+    service.get(VISITOR, "/held").is(401);
+    service.get(&service.ada, "/held").is(403);
+    let held = service.get(&service.owner, "/held").is(200).text;
+    assert!(
+        held.contains("arh review 3 approve") && held.contains("over 20 steps") && !held.contains("review 4")
+    );
+}
+
+#[test]
+fn published_sizes_are_shown_for_enwik8_alone() {
+    for (sha256, is_shown) in [(ENWIK8_SHA256, true), (&"0".repeat(64), false)] {
+        let fixture = Fixture::new("");
+        let pin = format!(
+            "[corpus]\nname = \"enwik8\"\npath = \"absent\"\nbytes = 100_000_000\nsha256 = \"{sha256}\""
+        );
+        fixture.write("autoresearch.toml", pin).arh(&["init", "."]).exits(0);
+        let front = current_front(&Service::start(fixture, NO_JOBS));
+        assert_eq!(front.contains("14,623,723"), is_shown);
+        if is_shown {
+            assert_says(&front, "ladder", "lpaq1 9 published, archive only 19,755,948");
+        }
+    }
+}
+
+/// Entry 1 is held, 2 invalid, 3 refused, 4 accepted and 5 queued, each with [`MARKUP`] wherever it can be.
+pub fn service_full_of_markup() -> Service {
+    let fixture = Fixture::dial(&format!("[project]\nname = \"{MARKUP}\""));
+    fixture.write("PROGRAM.md", MARKUP).write(&format!("src/{MARKUP}.h"), MARKUP);
+    let service = Service::start(fixture, NO_JOBS);
+    let token = new_token(&service.fixture, &[MARKUP]);
+    let submit = |total, first: &str| {
+        service.fixture.write("src/compress/main.c", service.fixture.dial_compressor(total, first));
+        service.arh(&token, &["submit", "--no-wait", "-m", MARKUP]).exits(4);
+    };
+    submit(HELD, "");
+    submit(GAIN, &format!("#error {MARKUP}"));
+    service.post_file(&token, &format!("../{MARKUP}"), MARKUP, MARKUP).is(200);
+    submit(GAIN, "");
+    service.settle(4);
+    submit(GAIN - 1, "");
+    assert_eq!(service.fixture.statuses(), ["accepted", "held", "invalid", "refused", "accepted", "queued"]);
+    current_front(&service);
+    service
+}
+
+pub fn paths_with_markup() -> Vec<String> {
+    let encoded: String = MARKUP.bytes().map(|byte| format!("%{byte:02X}")).collect();
+    let fixed = ["/", "/entries", "/rules", "/held"].map(String::from);
+    let asked = ["/entries?grep=%22%3E", "/entries?author=", "/entries/", "/entries?status="]
+        .map(|start| format!("{start}{encoded}"));
+    fixed.into_iter().chain(asked).chain((1..=5).map(|id| format!("/entries/{id}"))).collect()
+}
+
+#[test]
+fn html_in_notes_names_and_files_stays_text() {
+    let service = service_full_of_markup();
+    let cookie = service.cookie(&service.owner);
+    for path in paths_with_markup() {
+        let page = service.send("GET", &path, &[("cookie", &cookie), ("accept", "text/html")], "").text;
+        assert!(page.contains("&lt;img src=x") && !page.contains("<img"), "{path}: {page}");
+    }
+    assert_says(
+        &service.get(VISITOR, "/entries/4").text,
+        "diff",
+        "src/&lt;img src=x onerror=alert(1)&gt;'&amp;.h added",
+    );
+    assert!(service.get(VISITOR, "/api/entries/4/diff").header("content-type").starts_with("text/plain"));
+}
