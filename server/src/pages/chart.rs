@@ -139,7 +139,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn an_axis_holds_its_values_and_a_few_distinct_ticks(low in 0u32..32, span in 0u32..32, part in 0.0..1.0) {
+        fn an_axis_holds_its_values_and_a_few_distinct_ticks(low in 0u32..32, span in 0u32..32, part in 0.0..1.0f64) {
             let values = [((1u64 << low) - 1) as f64, ((1u64 << low) - 1) as f64 + (part * (1u64 << span) as f64).floor()];
             let cpu = values.map(|ms| ms / 1000.0);
             for (axis, values) in [

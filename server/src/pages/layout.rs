@@ -72,8 +72,8 @@ fn document(title: &str, header: Markup, live: Live, content: Markup) -> Markup 
                 main data-seq=[live.seq] data-only=[live.only] { (content) }
                 footer {
                     span { "Sizes are in bytes, and times in UTC." }
-                    span #connection role="status" {}
                     a href="/openapi.json" { "API" }
+                    span #connection role="status" {}
                 }
             }
         }
