@@ -10,7 +10,8 @@ use arh_ledger::{EntryId, Ledger, Result, Status};
 use tokio::sync::watch;
 
 use crate::handler::Handler;
-use crate::queue::{Lane, Queue};
+use crate::lane::Lane;
+use crate::queue::Queue;
 use crate::{Notice, Settings, say, slot};
 
 /// How often it looks for other processes' events.
@@ -79,7 +80,7 @@ impl Dispatcher<'_> {
                 if last_pass.is_none_or(|(seq, at)| seq != head.seq || at.elapsed() >= LONGEST_BETWEEN_PASSES)
                 {
                     last_pass = Some((head.seq, Instant::now()));
-                    let lane = Lane::new(&self.ledger.challenge().config.runner.class, &head.fingerprint);
+                    let lane = Lane::new(self.ledger.challenge(), &head.fingerprint);
                     let passed = self.pass(&lane).await;
                     trouble.set(passed.err());
                 }

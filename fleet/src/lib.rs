@@ -4,6 +4,7 @@
 
 mod dispatcher;
 mod handler;
+mod lane;
 mod queue;
 mod runner;
 mod slot;

@@ -4,9 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use apalis::prelude::{
-    BackendExt, TaskBuilder, TaskSink, WorkerBuilder, WorkerBuilderExt, WorkerContext, WorkerError,
-};
+use apalis::prelude::{BackendExt, TaskBuilder, TaskSink, WorkerBuilder, WorkerBuilderExt, WorkerContext};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
 use arh_ledger::model::Entry;
@@ -17,26 +15,14 @@ use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgPool, SqliteConnection, SqlitePool};
 use tokio::sync::{Mutex, watch};
 
+use crate::lane::Lane;
+
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How often a free worker asks for a task.
 const POLL: Duration = Duration::from_millis(200);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Workers would take each other's tasks after this many. Only the server judges leases; see [`Queue::expire`].
 const MISSED_HEARTBEATS: usize = 1_000_000;
-
-/// Jobs go only to runners of the server's class that have the round's rules.
-#[derive(Clone)]
-pub struct Lane(String);
-
-impl Lane {
-    pub fn new(class: &str, fingerprint: &str) -> Self {
-        Self(format!("{fingerprint} {class}"))
-    }
-
-    pub fn class(&self) -> &str {
-        self.0.split_once(' ').map_or("", |(_, class)| class)
-    }
-}
 
 pub struct Task {
     pub entry: EntryId,
@@ -176,18 +162,16 @@ impl Queue {
         }
     }
 
-    /// Handles one task at a time. Ends at the database's first fault, or once `stop` and the task in hand have.
+    /// Handles one task at a time. Ends at the database's first fault, or when `worker` is stopped and idle.
     pub async fn work<Handled: Future<Output = ()> + Send + 'static>(
         &self,
         lane: &Lane,
         worker: &WorkerContext,
         handle: impl Fn(EntryId) -> Handled + Clone + Send + Sync + 'static,
-        stop: impl Future<Output = ()> + Send + 'static,
     ) -> Result<()> {
-        let (stop, alarm) = (stop.map(Ok::<(), WorkerError>), self.alarm());
         with_storage!(self, lane, |storage| {
-            let builder = WorkerBuilder::new(worker).backend(storage.poll_with_stream(alarm));
-            builder.concurrency(1).build(handle).run_until(stop).boxed().await.map_err(failed)
+            let builder = WorkerBuilder::new(worker).backend(storage.poll_with_stream(self.alarm()));
+            builder.concurrency(1).build(handle).run().boxed().await.map_err(failed)
         })
     }
 

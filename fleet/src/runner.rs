@@ -13,6 +13,7 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use crate::handler::Handler;
+use crate::lane::Lane;
 use crate::queue::Queue;
 use crate::{Notice, say, slot};
 
@@ -79,6 +80,7 @@ pub async fn check_host(challenge: &Challenge) -> Result<()> {
     let check = move || -> Result<(), Failure> {
         arh_sandbox::check_host()?;
         arh_sandbox::check_launch(&challenge.config.limits)?;
+        arh_audit::check_named_paths(&challenge)?;
         challenge.corpus(&Data::Pinned, &stages)?;
         let empty =
             ["compress", "decompress"].map(|side| (format!("{side}/main.c"), b"int main(void) {}\n".into()));
@@ -90,7 +92,7 @@ pub async fn check_host(challenge: &Challenge) -> Result<()> {
 
 /// Returns when the round's rules are no longer this runner's. An outage is for the slots to report.
 async fn follow_round(ledger: &Ledger, queue: &Queue) -> Error {
-    let (class, mut idle) = (&ledger.challenge().config.runner.class, Notice::default());
+    let (lane, mut idle) = (Lane::of_runner(ledger.challenge()), Notice::default());
     loop {
         if let Ok(head) = ledger.head().await
             && let Err(changed) = check_rules(ledger, &head.fingerprint)
@@ -98,10 +100,8 @@ async fn follow_round(ledger: &Ledger, queue: &Queue) -> Error {
             return changed;
         }
         let tasks = queue.tasks().await.unwrap_or_default();
-        if let Some(wanted) = tasks.iter().map(|task| task.lane.class()).find(|wanted| wanted != class) {
-            idle.set(Some(format_args!(
-                "the server's jobs are for class {wanted}; this runner takes only {class}"
-            )));
+        if let Some(task) = tasks.iter().find(|task| task.lane != lane) {
+            idle.set(Some(lane.difference_from(&task.lane)));
         }
         sleep(PAUSE_BETWEEN_LOOKS).await;
     }

@@ -1,6 +1,7 @@
 //! A place for one job at a time, which outlives the database's faults and its own.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -13,7 +14,8 @@ use tokio::sync::Mutex;
 use tokio::time::sleep;
 
 use crate::handler::Handler;
-use crate::queue::{HEARTBEAT, Lane, Queue};
+use crate::lane::Lane;
+use crate::queue::{HEARTBEAT, Queue};
 use crate::{Notice, runner, say};
 
 const REST: Duration = Duration::from_secs(1);
@@ -21,8 +23,7 @@ const PAUSE_BETWEEN_CHECKS: Duration = Duration::from_secs(5);
 
 /// Runs up to `jobs` at a time until the handler drains, and then finishes those in hand.
 pub async fn work(queue: &Queue, handler: Handler, jobs: usize) {
-    let challenge = handler.ledger.challenge();
-    let lane = Lane::new(&challenge.config.runner.class, &challenge.fingerprint());
+    let lane = Lane::of_runner(handler.ledger.challenge());
     let slot = || Slot {
         queue: queue.clone(),
         lane: lane.clone(),
@@ -70,7 +71,14 @@ impl Slot {
                 }
             }
         };
-        self.queue.work(&self.lane, &worker, handle, self.drained()).await
+        let mut working = pin!(self.queue.work(&self.lane, &worker, handle));
+        tokio::select! {
+            // A worker cannot be stopped until it has been polled.
+            biased;
+            ended = &mut working => return ended,
+            () = self.drained() => worker.stop().or_host("stop a worker")?,
+        }
+        working.await
     }
 
     fn start_job(self, id: EntryId, worker: WorkerContext) -> tokio::task::JoinHandle<()> {
@@ -109,8 +117,7 @@ impl Slot {
         }
     }
 
-    fn drained(&self) -> impl Future<Output = ()> + Send + use<> {
-        let mut draining = self.handler.draining.clone();
-        async move { drop(draining.wait_for(|draining| *draining).await) }
+    async fn drained(&self) {
+        let _ = self.handler.draining.clone().wait_for(|draining| *draining).await;
     }
 }
