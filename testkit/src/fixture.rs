@@ -90,7 +90,12 @@ impl Fixture {
     /// One of the built binaries, to be run in the challenge's folder.
     pub fn command(&self, name: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary(name));
-        command.args(arguments).current_dir(self.root()).env_remove("ARH_SERVER").env_remove("ARH_TOKEN");
+        command
+            .args(arguments)
+            .current_dir(self.root())
+            .env_remove("ARH_SERVER")
+            .env_remove("ARH_TOKEN")
+            .env_remove("ARH_DATABASE_URL");
         command
     }
 

@@ -115,17 +115,21 @@ impl Running {
 
     /// Starts a server that prints `listening on URL` to stderr, and gives that URL.
     pub fn serve(command: &mut Command) -> (Self, String) {
-        let mut server = Self::start(command);
-        let mut lines = BufReader::new(server.child().stderr.take().unwrap()).lines().map_while(Result::ok);
-        let url =
-            |line: String| Some(line.split_once("listening on ")?.1.split_whitespace().next()?.to_owned());
-        let url = lines
+        let (server, rest) = Self::until(command, "listening on ");
+        (server, rest.split_whitespace().next().unwrap().into())
+    }
+
+    /// Starts a command, waits until it prints `words` to stderr, and gives the rest of that line.
+    pub fn until(command: &mut Command, words: &str) -> (Self, String) {
+        let mut running = Self::start(command);
+        let mut lines = BufReader::new(running.child().stderr.take().unwrap()).lines().map_while(Result::ok);
+        let rest = lines
             .by_ref()
             .inspect(|line| eprintln!("{line}"))
-            .find_map(url)
-            .expect("the server ended before it listened");
+            .find_map(|line| Some(line.split_once(words)?.1.to_owned()))
+            .unwrap_or_else(|| panic!("it ended before it said {words:?}"));
         std::thread::spawn(move || lines.for_each(|line| eprintln!("{line}")));
-        (server, url)
+        (running, rest)
     }
 
     pub fn pid(&self) -> u32 {

@@ -5,6 +5,7 @@ mod build;
 mod compose;
 mod failures;
 mod first_use;
+mod fleet;
 mod host_faults;
 mod ledger;
 mod manual;
