@@ -17,6 +17,8 @@ use crate::report::{Check, Part};
 /// Named to be linked first, so that its globals come before the codec's.
 const SHIFT_LAYOUT: (&str, &str) = ("common/!shift_layout.c", include_str!("shift_layout.c"));
 
+type Test<'a> = dyn Fn((&Codec, &Tree)) -> Result<Verdict, Failure> + 'a;
+
 enum Verdict {
     Same,
     Differs(String),
@@ -33,7 +35,7 @@ pub fn check(pair: &Pair) -> Result<Part, Failure> {
     let repeats = |(codec, _): (&Codec, &Tree)| repeat(bench, codec);
     let layouts = |(codec, tree): (&Codec, &Tree)| shift(bench, codec, tree);
     let runs = format!("{} runs on {} bytes of the corpus", takes(bench), commas(bench.probe.size()));
-    let mut add = |key: &str, title: &str, test: &dyn Fn((&Codec, &Tree)) -> Result<Verdict, Failure>| {
+    let mut add = |key: &str, title: &str, test: &Test| {
         let verdict = test(subject)?;
         match &verdict {
             Verdict::Same => part.row(&[&title, &"the same archive"]),
