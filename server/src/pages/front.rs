@@ -22,7 +22,7 @@ use crate::memo::{Lagging, Memo};
 use crate::refusal::Reply;
 
 const RECENT_ENTRIES: u64 = 15;
-const AUTHORS: u64 = 15;
+const AUTHORS: u64 = 10;
 
 #[derive(Default)]
 pub struct FrontCache {
@@ -65,7 +65,7 @@ pub async fn front_page(State(app): State<Shared>, who: Who) -> Reply<Markup> {
         (past.charts)
         div.columns {
             (present.recent)
-            div.stack { (present.queue) (past.authors) @if let Some(ladder) = &present.ladder { (ladder) } }
+            div.stack { (present.queue) @if let Some(ladder) = &present.ladder { (ladder) } (past.authors) }
         }
     };
     Ok(page(&app, &who.caller, "Leaderboard", Live::after(seq), content))
@@ -105,7 +105,7 @@ fn headline(overview: &Overview, hold_up: Option<String>) -> Markup {
     let gained = baseline.zip(total).map(|(baseline, total)| baseline.saturating_sub(total));
     let progress = html! {
         @if let Some((gained, baseline)) = gained.zip(baseline) {
-            (format!("{:.2}%", 100.0 * gained as f64 / baseline as f64)) " of the baseline's " (commas(baseline))
+            (format!("{:.2}%", 100.0 * gained as f64 / baseline as f64)) " of " (commas(baseline))
         }
         @if overview.round > 1 { ", in round " (overview.round) }
     };

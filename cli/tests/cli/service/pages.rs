@@ -45,7 +45,7 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
 
     let front = current_front(&service);
     assert_says(&front, "standing", "Incumbent 97,000 entry 2 by bob To beat 96,490");
-    assert_says(&front, "standing", "Gained 3,000 3.00% of the baseline's 100,000");
+    assert_says(&front, "standing", "Gained 3,000 3.00% of 100,000");
     assert_says(&front, "authors", "bob 1 of 2 2,000 ada 1 of 2 1,000");
     assert_says(&front, "queue", "1 held 4 bob queued");
     assert_says(&front, "recent", "80,000 +17,000");
