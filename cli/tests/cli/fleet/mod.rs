@@ -1,7 +1,7 @@
 //! The job queue, on both databases, and runners. `.ci/postgres` runs the tests that need PostgreSQL.
 
 mod chaos;
-mod cluster;
+pub mod cluster;
 mod moving;
 mod rig;
 mod runners;

@@ -122,6 +122,7 @@ fn a_private_challenge_shows_nothing_without_a_token() {
         Fixture::dial("[project]\nname = \"unannounced\"\n[service]\nprivate = true"),
         NO_JOBS,
     );
+    service.settle(0);
     let cookie = service.cookie(&service.bob);
     for (_, path, _) in service.routes(0).iter().filter(|(method, ..)| method == "GET") {
         let is_open = path == "/healthz" || path == "/sign-in";

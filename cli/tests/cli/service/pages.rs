@@ -3,7 +3,8 @@
 use arh_contract::config::ENWIK8_SHA256;
 use arh_testkit::{Fixture, eventually};
 
-use super::{GAIN, HELD, NO_JOBS, Service, VISITOR, new_token};
+use super::{GAIN, HELD, NO_JOBS, Service, VISITOR, new_token, serve};
+use crate::fleet::cluster::Cluster;
 
 /// Fit for a note, an author's name and a file's name.
 pub const MARKUP: &str = "<img src=x onerror=alert(1)>'&";
@@ -75,6 +76,34 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     assert!(
         held.contains("arh review 3 approve") && held.contains("over 20 steps") && !held.contains("review 4")
     );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgresql_gives_the_same_answers_as_sqlite() {
+    let mut service = service_full_of_markup();
+    let answers = |service: &Service| {
+        // A page's frame names the last event that its server has noticed, which may lag.
+        let text = |path: &str| {
+            service.get(&service.owner, path).is(200).text.splitn(2, "<section").last().unwrap().to_owned()
+        };
+        let reads = service.routes(4).into_iter().filter(|(method, ..)| method == "GET").map(|route| route.1);
+        let steady = reads.filter(|path| !["/api/events", "/metrics", "/rules"].contains(&path.as_str()));
+        let mut answers: Vec<_> = steady.map(|path| (path.clone(), text(&path))).collect();
+        let metrics = service.get(VISITOR, "/metrics").is(200).text;
+        answers.extend(
+            metrics
+                .lines()
+                .filter(|line| line.starts_with("arh_entries"))
+                .map(|line| (line.into(), String::new())),
+        );
+        answers.sort();
+        answers
+    };
+    let (before, cluster) = (answers(&service), Cluster::new());
+    (service.server, service.url) =
+        serve(&service.fixture, "127.0.0.1:0", &["--database-url", &cluster.url()]);
+    before.iter().zip(&answers(&service)).for_each(|(sqlite, postgresql)| assert_eq!(sqlite, postgresql));
 }
 
 #[test]
