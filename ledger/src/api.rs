@@ -34,24 +34,6 @@ impl Caller {
         self.role == Role::Owner || (self.role == Role::Agent && self.name == entry.submission.author)
     }
 
-    /// An entry's sources and files become public with a verdict other than held.
-    pub(crate) fn can_see(&self, entry: &Entry) -> bool {
-        use Status::{Cancelled, Error, Held, Queued, Running};
-        entry.is_baseline
-            || self.owns(entry)
-            || !matches!(entry.status, Queued | Running | Held | Cancelled | Error)
-    }
-
-    pub(crate) fn must_see(&self, entry: &Entry) -> Result<()> {
-        let refusal = || {
-            Error::Forbidden(format!(
-                "entry {} is {}, so only its author and the owner can read it",
-                entry.id, entry.status
-            ))
-        };
-        self.can_see(entry).then_some(()).ok_or_else(refusal)
-    }
-
     pub fn must_be_owner(&self) -> Result<()> {
         (self.role == Role::Owner)
             .then_some(())

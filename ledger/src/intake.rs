@@ -81,7 +81,7 @@ impl Ledger {
         let mut tx = self.store.read().await?;
         let base = tx.entry(request.base.unwrap_or(tx.head.incumbent)).await?;
         check_base(&base)?;
-        caller.must_see(&base)?;
+        tx.check_readable(&base, caller).await?;
         let tree = tx.tree_of(&base).await?;
         Ok((base, tree))
     }

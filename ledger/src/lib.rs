@@ -16,6 +16,7 @@ pub mod local;
 mod measure;
 pub mod model;
 mod owner;
+mod secrecy;
 mod shared;
 mod store;
 mod tokens;

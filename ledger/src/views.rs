@@ -83,7 +83,8 @@ impl Ledger {
     pub async fn show(&self, caller: &Caller, id: EntryId) -> Result<EntryView> {
         let mut tx = self.store.read().await?;
         let entry = tx.entry(id).await?;
-        let (measured, readable) = (entry.measurement.as_ref(), caller.can_see(&entry));
+        let (measured, readable) =
+            (entry.measurement.as_ref(), tx.secret_in(&entry, caller).await?.is_none());
         // Compilers' messages and audits quote the sources.
         let shown = measured.filter(|_| readable);
         Ok(EntryView {
@@ -166,7 +167,7 @@ impl Ledger {
     pub async fn kept_file(&self, caller: &Caller, id: EntryId, file: KeptFile) -> Result<Blob> {
         let mut tx = self.store.read().await?;
         let entry = tx.entry(id).await?;
-        caller.must_see(&entry)?;
+        tx.check_readable(&entry, caller).await?;
         let hash = entry.measurement.and_then(|measured| {
             if file == KeptFile::Archive { measured.archive } else { measured.decompressor }
         });
@@ -186,7 +187,7 @@ impl Ledger {
 impl Tx {
     async fn sources(&mut self, caller: &Caller, id: EntryId) -> Result<(Entry, Tree)> {
         let entry = self.entry(id).await?;
-        caller.must_see(&entry)?;
+        self.check_readable(&entry, caller).await?;
         let tree = self.tree_of(&entry).await?;
         Ok((entry, tree))
     }
@@ -219,6 +220,10 @@ fn detail(entry: &Entry, head: &Head, readable: bool) -> String {
         (Status::Queued, _) => "measured; waiting for earlier entries to be decided".into(),
         (Status::Running, _) => "being measured".into(),
         (Status::Held, _) if !readable => "held for the owner".into(),
+        // These quote the sources.
+        (Status::Refused | Status::Invalid, _) if !readable => {
+            "built on an entry that is not public yet".into()
+        }
         _ => entry.reason.clone(),
     }
 }

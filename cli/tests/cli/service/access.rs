@@ -8,7 +8,7 @@ use super::{GAIN, HELD, NO_JOBS, Service, VISITOR, new_token};
 /// They set and clear a cookie, and change nothing on the server.
 const SESSION_PATHS: [&str; 2] = ["/sign-in", "/sign-out"];
 
-/// A request with which the owner succeeds. Entry 1 is held, and entry 2 is queued; both are ada's.
+/// A request with which the owner succeeds. Entry 1 is held, and entry 2 is queued; both are one author's.
 fn sound_request(operation: &Value) -> (u64, Value) {
     match operation["operationId"].as_str().unwrap() {
         "submit" => (0, json!({"files": {"compress/main.c": ""}})),
@@ -23,11 +23,11 @@ fn sound_request(operation: &Value) -> (u64, Value) {
 #[test]
 fn no_route_that_writes_works_without_the_right_token() {
     let service = Service::start(Fixture::dial(""), NO_JOBS);
-    assert_eq!(service.settle(service.enqueue(&service.ada, HELD, "")), "held");
-    service.enqueue(&service.ada, GAIN, "");
-    let revoked = new_token(&service.fixture, &["olga-before", "--owner"]);
+    assert_eq!(service.settle(service.enqueue(&service.author, HELD, "")), "held");
+    service.enqueue(&service.author, GAIN, "");
+    let revoked = new_token(&service.fixture, &["organiser-before", "--owner"]);
     service.get(&revoked, "/held").is(200);
-    service.fixture.arh(&["token", "revoke", "olga-before"]).exits(0);
+    service.fixture.arh(&["token", "revoke", "organiser-before"]).exits(0);
     let (cookie, seq) = (service.cookie(&service.owner), service.seq());
     let cookie_value = cookie.split_once('=').unwrap().1;
 
@@ -51,8 +51,8 @@ fn no_route_that_writes_works_without_the_right_token() {
         let headers = [("cookie", cookie.as_str()), ("content-type", "application/json")];
         service.send(&method, &path, &headers, &body.to_string()).is(401);
         let barred_agents = match operation["security"][0]["token"][0].as_str() {
-            Some("owner") => vec![&service.ada, &service.bob],
-            Some("author") => vec![&service.bob],
+            Some("owner") => vec![&service.author, &service.rival],
+            Some("author") => vec![&service.rival],
             _ => vec![],
         };
         assert_eq!(barred_agents.is_empty(), path == "/api/entries", "only a submission is for any token");
@@ -73,9 +73,9 @@ fn no_route_that_writes_works_without_the_right_token() {
 fn sources_that_wait_or_are_held_are_for_their_author_and_the_owner() {
     const MARKER: &str = "a secret idea";
     let service = Service::start(Fixture::dial(""), NO_JOBS);
-    let held = service.enqueue(&service.ada, HELD, MARKER);
+    let held = service.enqueue(&service.author, HELD, MARKER);
     assert_eq!(service.settle(held), "held");
-    let queued = service.enqueue(&service.ada, GAIN, MARKER);
+    let queued = service.enqueue(&service.author, GAIN, MARKER);
     let is_about_sources = |path: &str| {
         ["/diff", "/sources", "/sources.zip", "/files/archive"].iter().any(|end| path.ends_with(end))
     };
@@ -85,11 +85,11 @@ fn sources_that_wait_or_are_held_are_for_their_author_and_the_owner() {
         for (_, path, _) in
             service.routes(id).iter().filter(|(method, path, _)| method == "GET" && of_entry(path))
         {
-            for outsider in [VISITOR, &service.bob] {
+            for outsider in [VISITOR, &service.rival] {
                 let answer = service.get(outsider, path).is(if is_about_sources(path) { 403 } else { 200 });
                 assert!(!answer.text.contains(MARKER), "{path}");
             }
-            for insider in [&service.ada, &service.owner] {
+            for insider in [&service.author, &service.owner] {
                 service.get(insider, path).is(if id == queued && path.ends_with("archive") {
                     404
                 } else {
@@ -97,19 +97,19 @@ fn sources_that_wait_or_are_held_are_for_their_author_and_the_owner() {
                 });
             }
         }
-        assert!(service.get(&service.ada, &format!("/entries/{id}")).text.contains(MARKER));
-        let entry = service.get(&service.bob, &format!("/api/entries/{id}")).json();
+        assert!(service.get(&service.author, &format!("/entries/{id}")).text.contains(MARKER));
+        let entry = service.get(&service.rival, &format!("/api/entries/{id}")).json();
         assert_eq!(
             [&entry["readable"], &entry["result"], &entry["audit"]],
             [&json!(false), &Value::Null, &Value::Null]
         );
         service
-            .arh(&service.bob, &["checkout", &id.to_string(), "--to", "taken"])
+            .arh(&service.rival, &["checkout", &id.to_string(), "--to", "taken"])
             .exits(2)
             .says("only its author");
     }
     service
-        .post(&service.bob, "/api/entries", json!({"diff": "", "base": queued}))
+        .post(&service.rival, "/api/entries", json!({"diff": "", "base": queued}))
         .refuses(403, "only its author");
 
     assert_eq!(service.settle(queued), "accepted");
@@ -123,7 +123,7 @@ fn a_private_challenge_shows_nothing_without_a_token() {
         NO_JOBS,
     );
     service.settle(0);
-    let cookie = service.cookie(&service.bob);
+    let cookie = service.cookie(&service.rival);
     for (_, path, _) in service.routes(0).iter().filter(|(method, ..)| method == "GET") {
         let is_open = path == "/healthz" || path == "/sign-in";
         for accept in ["*/*", "text/html"] {
@@ -134,27 +134,29 @@ fn a_private_challenge_shows_nothing_without_a_token() {
         assert_ne!(service.open("GET", path, &[("cookie", &cookie)], "").status(), 401, "{path}");
     }
     service.arh(VISITOR, &["log"]).exits(2).says("private");
-    service.arh(&service.bob, &["log"]).exits(0);
+    service.arh(&service.rival, &["log"]).exits(0);
 
-    service.fixture.arh(&["token", "revoke", "bob"]).exits(0);
+    service.fixture.arh(&["token", "revoke", "rival"]).exits(0);
     service.send("GET", "/", &[("cookie", &cookie)], "").is(401);
 }
 
 #[test]
 fn a_token_is_shown_once_and_names_the_author() {
     let service = Service::start(Fixture::dial(""), NO_JOBS);
-    let listed = service.fixture.arh(&["token", "list"]).exits(0).says("ada").says("owner");
+    let listed = service.fixture.arh(&["token", "list"]).exits(0).says("author").says("owner");
     let stored =
         ["ledger.db", "ledger.db-wal"].map(|file| service.fixture.read(&format!(".arh/{file}"))).concat();
     let stored = String::from_utf8_lossy(&stored);
     assert!(
-        stored.contains("olga")
-            && !stored.contains(&service.ada[4..])
-            && !listed.stdout.contains(&service.ada[4..])
+        stored.contains("organiser")
+            && !stored.contains(&service.author[4..])
+            && !listed.stdout.contains(&service.author[4..])
     );
 
-    assert_eq!(service.post_file(&service.bob, "a.h", "", "").json()["author"], "bob");
-    service.post(&service.bob, "/api/entries", json!({"diff": "", "author": "ada"})).refuses(400, "author");
+    assert_eq!(service.post_file(&service.rival, "a.h", "", "").json()["author"], "rival");
+    service
+        .post(&service.rival, "/api/entries", json!({"diff": "", "author": "author"}))
+        .refuses(400, "author");
     service.fixture.arh(&["token", "revoke", "nobody"]).exits(2).says("no token");
     service.fixture.arh(&["token", "create", "two\nlines"]).exits(2).says("one line");
 }
@@ -168,11 +170,14 @@ fn other_sites_cannot_use_a_browser_against_the_server() {
     {
         service.send("GET", "/api/status", &[("host", host)], "").is(status);
     }
-    service.sign_in(&service.ada, "cross-site").is(403);
+    service.sign_in(&service.author, "cross-site").is(403);
     service.sign_in("arh_0", "same-origin").is(401);
-    let signed_in = service.sign_in(&service.ada, "same-origin");
+    let signed_in = service.sign_in(&service.author, "same-origin");
     let cookie = signed_in.header("set-cookie");
-    assert!(cookie.ends_with("HttpOnly; SameSite=Lax; Secure") && !cookie.contains(&service.ada), "{cookie}");
+    assert!(
+        cookie.ends_with("HttpOnly; SameSite=Lax; Secure") && !cookie.contains(&service.author),
+        "{cookie}"
+    );
 
     for path in ["/", "/api/entries/0/diff", "/nothing"] {
         let answer = service.get(VISITOR, path);
@@ -180,4 +185,30 @@ fn other_sites_cannot_use_a_browser_against_the_server() {
         assert_eq!(answer.header("x-content-type-options"), "nosniff");
         assert!(!answer.headers.contains_key("access-control-allow-origin"));
     }
+}
+
+#[test]
+fn an_entry_built_on_a_secret_one_does_not_give_it_away() {
+    const MARKER: &str = "a secret idea";
+    let service = Service::start(Fixture::dial(""), NO_JOBS);
+    let secret = service.enqueue(&service.author, HELD, MARKER);
+    let change = |hunk: &str| {
+        let diff = format!("--- src/compress/main.c\n+++ src/compress/main.c\n@@\n // {MARKER}\n{hunk}\n");
+        service.post(&service.author, "/api/entries", json!({"diff": diff, "base": secret})).json()["id"]
+            .as_u64()
+            .unwrap()
+    };
+    let (refused, invalid) = (change("-a line that it lacks"), change(&format!("+not C; // {MARKER}")));
+    assert_eq!([service.settle(secret), service.settle(invalid)], ["held", "invalid"]);
+
+    let shows_it =
+        |token: &str, id: u64| service.get(token, &format!("/entries/{id}")).is(200).text.contains(MARKER);
+    for id in [refused, invalid] {
+        assert!(shows_it(&service.author, id) && !shows_it(&service.rival, id));
+        service
+            .get(VISITOR, &format!("/api/entries/{id}/sources"))
+            .refuses(403, "built on entry 1, which is held");
+    }
+    service.arh(&service.owner, &["review", "1", "approve", "-m", "read it"]).exits(0);
+    assert!(shows_it(VISITOR, invalid));
 }

@@ -27,7 +27,7 @@ fn shows(browser: &Browser, selector: &str, words: &str) {
 #[ignore = "needs Chromium and chromedriver; see .ci/browser"]
 fn every_page_fits_a_phone_has_a_dark_mode_and_keeps_html_as_text() {
     let (service, browser) = (service_full_of_markup(), Browser::start());
-    service.post_file(&service.ada, &"w".repeat(200), &"w".repeat(900), &"W".repeat(900)).is(200);
+    service.post_file(&service.author, &"w".repeat(200), &"w".repeat(900), &"W".repeat(900)).is(200);
     sign_in(&browser, &service, &service.owner);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pages");
     fs::create_dir_all(&folder).unwrap();
@@ -61,10 +61,10 @@ fn every_page_fits_a_phone_has_a_dark_mode_and_keeps_html_as_text() {
 fn an_open_page_follows_the_history_across_a_restart() {
     let (mut service, browser) =
         (Service::start(Fixture::dial("[service]\nprivate = true"), NO_JOBS), Browser::start());
-    sign_in(&browser, &service, &service.bob);
+    sign_in(&browser, &service, &service.rival);
     browser.evaluate("window.notReloaded = true");
-    let id = service.enqueue(&service.ada, GAIN, "");
-    shows(&browser, "#queue", "ada");
+    let id = service.enqueue(&service.author, GAIN, "");
+    shows(&browser, "#queue", "author");
 
     service.server.signal(nix::sys::signal::Signal::SIGKILL);
     shows(&browser, "#connection", "Reconnecting");
@@ -74,13 +74,13 @@ fn an_open_page_follows_the_history_across_a_restart() {
     shows(&browser, "#progress", "Entry 1");
     assert_eq!(browser.evaluate("window.notReloaded"), true);
 
-    let id = service.enqueue(&service.bob, HELD, "");
+    let id = service.enqueue(&service.rival, HELD, "");
     browser.visit(&format!("{}/entries/{id}", service.url));
     shows(&browser, "#verdict", "Place 1 in the queue");
     service.settle(id);
     shows(&browser, "#verdict", "held for the owner");
 
-    service.fixture.arh(&["token", "revoke", "bob"]).exits(0);
+    service.fixture.arh(&["token", "revoke", "rival"]).exits(0);
     service.arh(&service.owner, &["review", "2", "reject", "-m", "no"]).exits(0);
     shows(&browser, "main", "private");
 }

@@ -25,7 +25,7 @@ fn metric(service: &Service, name: &str) -> Option<u64> {
 fn events_come_in_order_from_any_process_and_can_be_resumed() {
     let service = Service::start(Fixture::dial(""), NO_JOBS);
     let (start, live) = (service.seq(), follow(&service, "", &[]));
-    assert_eq!(service.settle(service.enqueue(&service.ada, HELD, "")), "held");
+    assert_eq!(service.settle(service.enqueue(&service.author, HELD, "")), "held");
     let end = service.seq();
     let events: Vec<Value> = live.take((end - start) as usize).collect();
 
@@ -47,11 +47,11 @@ fn events_come_in_order_from_any_process_and_can_be_resumed() {
 #[test]
 fn events_end_for_a_token_that_is_revoked() {
     let service = Service::start(Fixture::dial("[service]\nprivate = true"), NO_JOBS);
-    let mut live = follow(&service, "", &[("authorization", &format!("Bearer {}", service.bob))]);
-    service.enqueue(&service.ada, GAIN, "");
+    let mut live = follow(&service, "", &[("authorization", &format!("Bearer {}", service.rival))]);
+    service.enqueue(&service.author, GAIN, "");
     assert_eq!(live.next().unwrap()["event"], "submitted");
-    service.fixture.arh(&["token", "revoke", "bob"]).exits(0);
-    service.enqueue(&service.ada, HELD, "");
+    service.fixture.arh(&["token", "revoke", "rival"]).exits(0);
+    service.enqueue(&service.author, HELD, "");
     assert_eq!(live.next(), None);
 }
 
@@ -60,15 +60,15 @@ fn a_wait_outlasts_a_stop_and_a_crash_of_the_server() {
     let mut service = Service::start(Fixture::dial(""), NO_JOBS);
     let (address, mut live) = (service.url.replace("http://", ""), follow(&service, "", &[]));
     service.fixture.set_total(GAIN);
-    let submit = Running::start(&mut service.command(&service.ada, &["submit"]));
+    let submit = Running::start(&mut service.command(&service.author, &["submit"]));
     let polls = r#"arh_http_requests_total{route="/api/entries/{id}/wait",code="200"}"#;
     eventually("it waits", || metric(&service, polls));
-    service.arh(&service.bob, &["wait", "1", "--timeout", "0.2"]).exits(4).says("place 2 in the queue");
+    service.arh(&service.rival, &["wait", "1", "--timeout", "0.2"]).exits(4).says("place 2 in the queue");
 
     service.server.signal(Signal::SIGTERM);
     assert!(eventually("the server stops", || service.server.has_ended()).success());
     assert_eq!(live.by_ref().count(), 1, "the stream ends with the server");
-    service.arh(&service.bob, &["wait", "1", "--timeout", "0.2"]).exits(3).says("cannot reach the server");
+    service.arh(&service.rival, &["wait", "1", "--timeout", "0.2"]).exits(3).says("cannot reach the server");
     // Dropping a server kills it.
     drop(serve(&service.fixture, &address, NO_JOBS));
     service.server = serve(&service.fixture, &address, &[]).0;
@@ -81,21 +81,21 @@ fn a_wait_ends_when_only_the_owner_can_move_the_queue() {
     fixture.set_main("decompress", "return 1;").arh(&["init", "."]).exits(0);
     let service = Service::start(fixture, &[]);
     service.fixture.set_main("decompress", "return copy();");
-    service.arh(&service.ada, &["submit"]).exits(3).says("the baseline, entry 0, is invalid");
-    service.arh(&service.ada, &["wait", "1", "--timeout", "100"]).exits(4);
+    service.arh(&service.author, &["submit"]).exits(3).says("the baseline, entry 0, is invalid");
+    service.arh(&service.author, &["wait", "1", "--timeout", "100"]).exits(4);
     assert!(service.get(VISITOR, "/").text.contains("the baseline, entry 0, is invalid"));
 
     service.fixture.set_main("decompress", "copy(); return 0;");
     service.arh(&service.owner, &["round", "--src", "src"]).exits(0).says("entry 2: accepted");
-    service.arh(&service.ada, &["wait", "1"]).exits(1).says("not_improved");
+    service.arh(&service.author, &["wait", "1"]).exits(1).says("not_improved");
 }
 
 #[test]
 fn metrics_follow_the_history_and_the_requests() {
     let service = Service::start(Fixture::dial(""), NO_JOBS);
     assert_eq!(metric(&service, "arh_incumbent_bytes"), None);
-    service.settle(service.enqueue(&service.ada, GAIN, ""));
-    service.enqueue(&service.ada, HELD, "");
+    service.settle(service.enqueue(&service.author, GAIN, ""));
+    service.enqueue(&service.author, HELD, "");
     service.get(VISITOR, "/healthz").is(200);
     for path in ["/one", "/two", "/api/entries/8", "/api/entries/9"] {
         service.get(VISITOR, path).is(404);

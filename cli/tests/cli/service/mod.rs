@@ -27,8 +27,8 @@ struct Service {
     fixture: Fixture,
     url: String,
     owner: String,
-    ada: String,
-    bob: String,
+    author: String,
+    rival: String,
 }
 
 #[derive(Debug)]
@@ -77,10 +77,10 @@ fn new_token(fixture: &Fixture, arguments: &[&str]) -> String {
 
 impl Service {
     fn start(fixture: Fixture, options: &[&str]) -> Self {
-        let [owner, ada, bob] =
-            [&["olga", "--owner"][..], &["ada"], &["bob"]].map(|who| new_token(&fixture, who));
+        let [owner, author, rival] =
+            [&["organiser", "--owner"][..], &["author"], &["rival"]].map(|who| new_token(&fixture, who));
         let (server, url) = serve(&fixture, "127.0.0.1:0", options);
-        Self { server, fixture, url, owner, ada, bob }
+        Self { server, fixture, url, owner, author, rival }
     }
 
     fn command(&self, token: &str, arguments: &[&str]) -> Command {

@@ -39,16 +39,16 @@ fn current_front(service: &Service) -> String {
 fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     let service = Service::start(Fixture::dial("[audit]\ngate = true\nmax_harm_percent = 1000"), NO_JOBS);
     assert_says(&current_front(&service), "progress", "Nothing is measured yet");
-    service.settle(service.enqueue(&service.ada, GAIN, "first"));
-    service.settle(service.enqueue(&service.bob, GAIN - 2000, "second"));
-    service.settle(service.enqueue(&service.ada, HELD, "third"));
-    service.enqueue(&service.bob, HELD - 1, "fourth");
+    service.settle(service.enqueue(&service.author, GAIN, "first"));
+    service.settle(service.enqueue(&service.rival, GAIN - 2000, "second"));
+    service.settle(service.enqueue(&service.author, HELD, "third"));
+    service.enqueue(&service.rival, HELD - 1, "fourth");
 
     let front = current_front(&service);
-    assert_says(&front, "standing", "Incumbent 97,000 entry 2 by bob To beat 96,490");
+    assert_says(&front, "standing", "Incumbent 97,000 entry 2 by rival To beat 96,490");
     assert_says(&front, "standing", "Gained 3,000 3.00% of 100,000");
-    assert_says(&front, "authors", "bob 1 of 2 2,000 ada 1 of 2 1,000");
-    assert_says(&front, "queue", "1 held 4 bob queued");
+    assert_says(&front, "authors", "rival 1 of 2 2,000 author 1 of 2 1,000");
+    assert_says(&front, "queue", "1 held 4 rival queued");
     assert_says(&front, "recent", "80,000 +17,000");
     for chart in ["progress", "frontier"] {
         assert_says(&front, chart, "Entry 2: 97,000 bytes");
@@ -71,7 +71,7 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     assert!(std::io::read_to_string(zip.by_name("src/compress/main.c").unwrap()).unwrap().contains("second"));
 
     service.get(VISITOR, "/held").is(401);
-    service.get(&service.ada, "/held").is(403);
+    service.get(&service.author, "/held").is(403);
     let held = service.get(&service.owner, "/held").is(200).text;
     assert!(
         held.contains("arh review 3 approve") && held.contains("over 20 steps") && !held.contains("review 4")

@@ -47,7 +47,7 @@ fn the_verbs_give_the_same_output_locally_and_through_a_server() {
         (2, "round"),
     ] {
         let arguments: Vec<&str> = line.split(' ').collect();
-        let here = Ran::of(local.command("arh", &arguments).env("ARH_AUTHOR", "olga")).exits(status);
+        let here = Ran::of(local.command("arh", &arguments).env("ARH_AUTHOR", "organiser")).exits(status);
         let there = service.arh(&service.owner, &arguments);
         assert_eq!(steady(&here), steady(&there), "{line}: {}", there.stderr);
         assert!(status != 2 || here.stderr == there.stderr, "{line}: {here:?} {there:?}");
@@ -60,7 +60,7 @@ fn the_verbs_give_the_same_output_locally_and_through_a_server() {
         "log",
         "log --grep ÏVE&m",
         "log --status invalid",
-        "log --author olga --before 4 -n 2",
+        "log --author organiser --before 4 -n 2",
         "log -n 0",
         "log --frontier",
         "show 0",
@@ -108,10 +108,11 @@ fn a_participant_gets_the_challenge_and_nothing_private() {
     fixture.write("unannounced/a.c", "int a;\n").write("PROGRAM.md", "The owner's words.\n");
     let service = Service::start(fixture, &[]);
     service.fixture.set_total(GAIN);
-    service.arh(&service.bob, &["submit"]).exits(0);
+    service.arh(&service.rival, &["submit"]).exits(0);
 
     let home = Fixture::bare();
-    let arh = |arguments: &[&str]| Ran::of(service.command(&service.ada, arguments).current_dir(home.root()));
+    let arh =
+        |arguments: &[&str]| Ran::of(service.command(&service.author, arguments).current_dir(home.root()));
     arh(&["submit", "-"]).exits(1).says("refused");
     arh(&["init", "."]).exits(0).says("Fetched");
     let rules = String::from_utf8(home.read("autoresearch.toml")).unwrap();
@@ -125,9 +126,9 @@ fn a_participant_gets_the_challenge_and_nothing_private() {
     home.write("src/compress/main.c", service.fixture.dial_compressor(GAIN - 1000, ""));
     arh(&["init", "."]).exits(0);
     arh(&["try", "--bytes", "100k"]).exits(0).says("entry 1");
-    arh(&["submit"]).exits(0).says("by ada").says("on entry 1");
+    arh(&["submit"]).exits(0).says("by author").says("on entry 1");
 
-    service.arh(&service.ada, &["init", "."]).exits(2).says("a challenge of its own");
+    service.arh(&service.author, &["init", "."]).exits(2).says("a challenge of its own");
     arh(&["init", "own", "--corpus", "PROGRAM.md"]).exits(2).says("unset ARH_SERVER");
 }
 

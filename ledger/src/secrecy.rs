@@ -1,0 +1,41 @@
+//! Who may read an entry's sources, and all that quotes them or is built from them.
+
+use crate::api::Caller;
+use crate::model::Entry;
+use crate::store::Tx;
+use crate::{Error, Result, Status};
+
+fn is_undecided(entry: &Entry) -> bool {
+    matches!(entry.status, Status::Queued | Status::Running | Status::Held)
+}
+
+fn is_published(entry: &Entry) -> bool {
+    entry.is_baseline || entry.status == Status::Accepted
+}
+
+impl Tx {
+    /// The entry, or one that it is built on, whose code `caller` may not see.
+    pub(crate) async fn secret_in(&mut self, entry: &Entry, caller: &Caller) -> Result<Option<Entry>> {
+        if is_published(entry) || caller.owns(entry) {
+            return Ok(None);
+        }
+        if is_undecided(entry) || matches!(entry.status, Status::Cancelled | Status::Error) {
+            return Ok(Some(entry.clone()));
+        }
+        let bases = self.ancestors(entry, is_published).await?;
+        Ok(bases.into_iter().find(|base| is_undecided(base) && !is_published(base) && !caller.owns(base)))
+    }
+
+    pub(crate) async fn check_readable(&mut self, entry: &Entry, caller: &Caller) -> Result<()> {
+        let Some(secret) = self.secret_in(entry, caller).await? else { return Ok(()) };
+        let through = if secret.id == entry.id {
+            String::new()
+        } else {
+            format!("built on entry {}, which is ", secret.id)
+        };
+        Err(Error::Forbidden(format!(
+            "entry {} is {through}{}, so only its author and the owner can read it",
+            entry.id, secret.status
+        )))
+    }
+}
