@@ -184,7 +184,10 @@ impl Entry {
     }
 
     pub fn ranks(&self) -> bool {
-        matches!(self.status, Status::Accepted | Status::NotImproved)
+        // Falling short of the gate is no way for pasted code to get onto the frontier.
+        let findings = self.measurement.as_ref().and_then(|measured| measured.new_findings.as_ref());
+        (self.status == Status::Accepted
+            || (self.status == Status::NotImproved && findings.is_none_or(Vec::is_empty)))
             && !self.is_uncleared()
             && self.measurement.as_ref().is_some_and(|measured| measured.verified)
     }
