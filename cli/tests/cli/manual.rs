@@ -25,7 +25,14 @@ fn follow(page: &str) -> Ran {
     let path = format!("{}:{}", binary("arh").with_file_name("").display(), std::env::var("PATH").unwrap());
     let mut shell = Command::new("bash");
     shell.args(["-euxo", "pipefail", "-c", &format!("{PRELUDE}{}", blocks.join("\n"))]);
-    Ran::of(shell.current_dir(fixture.root()).env("PATH", path).env_remove("ARH_SERVER")).exits(0)
+    Ran::of(
+        shell
+            .current_dir(fixture.root())
+            .env("PATH", path)
+            .env("no_proxy", "127.0.0.1")
+            .env_remove("ARH_SERVER"),
+    )
+    .exits(0)
 }
 
 #[test]
@@ -41,6 +48,11 @@ fn the_guide_to_submissions() {
 #[test]
 fn the_guide_to_a_nights_run() {
     follow("docs/agents.md").says("turn 1: the agent finished; entry 1 is").says("result holds entry");
+}
+
+#[test]
+fn the_guide_to_a_contest() {
+    follow("docs/service.md").says("by team-2").says(r#""repeat":true"#);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Properties of the ledger over random inputs. The verbs' own tests are with the command line's.
 
 mod diffs;
+mod formats;
 mod histories;
 mod plain_gate;
 
