@@ -17,7 +17,7 @@ use crate::store::listing_of;
 use crate::{EntryId, Error, Result};
 
 /// Holds the id of the entry that the folder was checked out from.
-const BASE_FILE: &str = ".arh-base";
+pub(crate) const BASE_FILE: &str = ".arh-base";
 
 /// A larger folder was named by mistake.
 const MAX_FOLDER_BYTES: u64 = 1 << 30;

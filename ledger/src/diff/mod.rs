@@ -54,7 +54,7 @@ pub fn apply(diff: &[u8], base: &Tree, rules: &Rules) -> Result<Files, String> {
     let mut files = base.files().clone();
     let mut effort = place::Effort::default();
     let mut bytes: u64 = files.values().map(|content| content.len() as u64).sum();
-    for file in parse::parse(&diff)? {
+    for file in parse::parse(&diff)?.into_iter().filter(|file| !paths::is_base_record(file)) {
         let operation =
             paths::resolve(&file, &files, &editable).map_err(|reason| file.start.refuse(reason))?;
         bytes = bytes.saturating_add_signed(change(

@@ -25,10 +25,11 @@ pub enum Body<'a> {
 }
 
 pub fn parse(diff: &[u8]) -> Result<Vec<FileDiff<'_>>, String> {
-    let lines = split(diff);
+    let mut lines = split(diff);
+    outdent_blocks(&mut lines);
     let mut files = Vec::new();
     let mut fenced = false;
-    for part in lines.split(|line| line.text.starts_with(b"```") || line.text.starts_with(b"~~~")) {
+    for part in lines.split(|line| is_fence(line.text)) {
         parse_part(part, fenced, &mut files)?;
         fenced = !fenced;
     }
@@ -50,6 +51,27 @@ fn split(diff: &[u8]) -> Vec<Line<'_>> {
             text: text.strip_suffix(b"\r").filter(|_| crlf).unwrap_or(text),
         })
         .collect()
+}
+
+fn is_fence(text: &[u8]) -> bool {
+    text.starts_with(b"```") || text.starts_with(b"~~~")
+}
+
+/// A block under an item of a Markdown list is indented as a whole. One space before a fence is context.
+fn outdent_blocks(lines: &mut [Line]) {
+    let mut indent: &[u8] = b"";
+    for index in 0..lines.len() {
+        let text = lines[index].text;
+        let (blanks, rest) = text.split_at(text.len() - text.trim_ascii_start().len());
+        let next = lines.get(index + 1).and_then(|next| next.text.strip_prefix(blanks)).unwrap_or_default();
+        let holds_a_diff = ["--- ", "diff ", "@@"].iter().any(|start| next.starts_with(start.as_bytes()));
+        if indent.is_empty() && blanks != b" " && is_fence(rest) && holds_a_diff {
+            (indent, lines[index].text) = (blanks, rest);
+        } else if let Some(text) = text.strip_prefix(indent).or(rest.is_empty().then_some(rest)) {
+            lines[index].text = text;
+            indent = if is_fence(text) { b"" } else { indent };
+        }
+    }
 }
 
 fn starts_names(lines: &[Line]) -> bool {
@@ -77,8 +99,10 @@ fn parse_part<'a>(mut rest: &[Line<'a>], fenced: bool, files: &mut Vec<FileDiff<
                     .refuse("this hunk names no file; put `--- a/src/FILE` and `+++ b/src/FILE` before it"));
             };
             let hunk = hunks::parse(&mut rest)?;
-            in_prose = !fenced && hunk.ends_cleanly;
-            if !hunk.is_whole && !in_prose && !starts_section(rest) && !is_between_files(rest[0]) {
+            let prose_follows = !fenced && hunk.ends_cleanly;
+            // Unless the counts vouch for its end, a later bullet may be one of the hunk's own removals.
+            in_prose = prose_follows && hunk.is_whole;
+            if !hunk.is_whole && !prose_follows && !starts_section(rest) && !is_between_files(rest[0]) {
                 return Err(rest[0].refuse(
                     "this line may belong to the hunk above; each line of a hunk starts with a space, + or -",
                 ));
@@ -107,6 +131,9 @@ fn check_stray(line: Line, in_prose: bool) -> Result<(), String> {
         Err(line.refuse("a binary file's change is left out; make the diff with `git diff --binary`"))
     } else if text.starts_with(b"Only in ") && text.contains(&b':') {
         Err(line.refuse("a file's content is left out; make the diff with `diff -ruN`"))
+    } else if ["@@", "+++ "].iter().any(|start| text.trim_ascii_start().starts_with(start.as_bytes())) {
+        Err(line
+            .refuse("this part of the diff is indented, and has no fence of its own; take the indent away"))
     } else if text.starts_with(b"+") || (text.starts_with(b"-") && !is_rule && !is_bullet) {
         Err(line.refuse(
             "this change is in no hunk; each line of a hunk, from its `@@` on, starts with a space, + or -",

@@ -65,6 +65,13 @@ pub fn resolve(
     Ok(Operation { from, to, keeps_source: file.copies })
 }
 
+/// `diff -ru` of two checkouts also compares the files in which arh records their bases.
+pub fn is_base_record(file: &FileDiff) -> bool {
+    let is_record =
+        |name| clean(name).is_none_or(|name| name.rsplit('/').next() == Some(crate::workdir::BASE_FILE));
+    file.names.is_some_and(|names| names.into_iter().all(is_record))
+}
+
 /// The path in a header, or `None` for a file that does not exist on that side.
 fn clean(header: &[u8]) -> Option<String> {
     let mut fields = header.trim_ascii().splitn(2, |byte| *byte == b'\t');
@@ -105,7 +112,14 @@ fn in_tree(path: &str, editable: &impl Fn(&str) -> Result<(), String>) -> Result
         first.len() == 1 || ["old", "new", "orig", "before", "after", "src.orig"].contains(&first)
     };
     let unprefixed = path.split_once('/').filter(|(first, _)| is_side(first)).map_or(path, |(_, rest)| rest);
+    // `diff -ru` of two checkouts puts their names first.
+    let in_checkout = || {
+        path.split_once('/')
+            .filter(|(_, rest)| !rest.starts_with(FOLDER))
+            .and_then(|(_, rest)| from_src(rest))
+    };
     let inside = from_src(unprefixed)
+        .or_else(in_checkout)
         .ok_or_else(|| format!("{unprefixed} is not editable: only files under {FOLDER}/ can change"))?;
     editable(&format!("{FOLDER}/{inside}"))?;
     Ok(inside)

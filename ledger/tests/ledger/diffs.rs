@@ -59,7 +59,7 @@ fn each_line(diff: &str, change: impl Fn(&str) -> &str) -> String {
 }
 
 /// In the order in which they would befall a diff.
-const MANGLINGS: [fn(&str) -> String; 9] = [
+const MANGLINGS: [fn(&str) -> String; 10] = [
     |diff| each_line(diff, |line| if line.starts_with("@@") { "@@ -900,2 +7,55 @@" } else { line }),
     |diff| each_line(diff, |line| if line.starts_with("@@") { "@@ ... @@" } else { line }),
     |diff| each_line(diff, |line| if line == " " { "" } else { line }),
@@ -67,6 +67,10 @@ const MANGLINGS: [fn(&str) -> String; 9] = [
     |diff| diff.replace(" a/src", " src").replace(" b/src", " src"),
     |diff| {
         format!("Here is the change:\n\n- it is small\n\n```diff\n{diff}```\n\nNotes:\n- it should help\n")
+    },
+    |diff| match diff.contains("```") {
+        true => format!("1. First:\n{}", diff.lines().map(|line| format!("   {line}\n")).collect::<String>()),
+        false => diff.into(),
     },
     |diff| diff.replace('\n', "\r\n"),
     |diff| diff.strip_suffix("\r\n").or(diff.strip_suffix('\n')).unwrap().into(),
@@ -84,7 +88,7 @@ proptest! {
     }
 
     #[test]
-    fn a_mangled_diff_gives_the_same_tree((old, new) in edited_source(), chosen in any::<[bool; 9]>()) {
+    fn a_mangled_diff_gives_the_same_tree((old, new) in edited_source(), chosen in any::<[bool; 10]>()) {
         let manglings = MANGLINGS.iter().zip(chosen).filter(|(_, chosen)| *chosen);
         let diff = manglings.fold(String::from_utf8(render(&old, &new)).unwrap(), |diff, (mangle, _)| mangle(&diff));
         prop_assert_eq!(applied(&diff, &old), Ok(new.into_files()), "{}", diff);
@@ -131,6 +135,8 @@ fn a_refusal_names_the_file_the_line_and_the_cause() {
         (change("@@ -1,3 +1,3 @@\n-one\n+1\nsame\n-two\n+2\n"), &["line 6 of", "may belong to the hunk"]),
         (change("@@ -1 +1,3 @@\n one\n+added\nlost its sign\n"), &["line 6 of", "may belong to the hunk"]),
         (change("@@ -1 +1 @@\n one\n"), &["changes nothing"]),
+        (change("@@ -1,9 +1,9 @@\n-one\n+1\n\nsame\n- two\n"), &["line 8 of", "in no hunk"]),
+        (change("@@ -1 +1 @@\n-one\n+1\n\nAnd:\n  @@ -3 +3 @@\n  -two\n  +2\n"), &["line 8 of", "indented"]),
         (create("b/autoresearch.toml"), &["line 1 of", "autoresearch.toml is not editable"]),
         (create("b/grader/src/main.rs"), &["grader/src/main.rs is not editable"]),
         (create("b/src/../PROGRAM.md"), &["`..`"]),
