@@ -4,7 +4,11 @@ pub mod mcp;
 pub mod unattended;
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use arh_contract::Config;
+use arh_contract::config::FILE_NAME;
+use arh_ledger::Result;
 use arh_ledger::desk::Desk;
 use arh_scoring::Challenge;
 
@@ -18,6 +22,28 @@ pub struct Workplace {
     pub desk: Box<dyn Desk>,
     /// The text of PROGRAM.md.
     pub program: String,
+}
+
+/// Gives the workplace under the rules as they are now, however long ago the session began.
+pub struct Office {
+    open: Box<dyn Fn() -> Result<Workplace> + Send + Sync>,
+    /// With its autoresearch.toml as it was read.
+    latest: Mutex<(Arc<Workplace>, Option<Config>)>,
+}
+
+impl Office {
+    pub fn new(open: impl Fn() -> Result<Workplace> + Send + Sync + 'static) -> Result<Self> {
+        Ok(Self { latest: Mutex::new((open()?.into(), None)), open: Box::new(open) })
+    }
+
+    pub fn workplace(&self) -> Result<Arc<Workplace>> {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let rules = Config::load(&latest.0.challenge.root.join(FILE_NAME)).ok();
+        if rules.is_none() || rules != latest.1 {
+            *latest = ((self.open)()?.into(), rules);
+        }
+        Ok(latest.0.clone())
+    }
 }
 
 impl Workplace {

@@ -17,6 +17,7 @@ use arh_server::client::RemoteDesk;
 use crate::exit::Stop;
 use crate::ui::Ui;
 
+#[derive(Clone)]
 pub struct Context {
     folder: Option<PathBuf>,
     pub ui: Ui,

@@ -13,20 +13,20 @@ use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::json;
 
-use crate::Workplace;
+use crate::{Office, Workplace};
 use arguments::{Cancel, History, Show, Sources, Submit, Try, Wait};
 
 /// An error is the tool's own, which the agent reads, and not the protocol's.
 type Answer = Result<String, String>;
 
 /// Returns when the client closes its end. Entries that wait are measured all the same.
-pub fn serve(workplace: Workplace) -> Result<(), Failure> {
+pub fn serve(office: Office) -> Result<(), Failure> {
     // A local desk must not be dropped inside another runtime.
-    let workplace = Arc::new(workplace);
+    let office = Arc::new(office);
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().or_host("start a runtime")?;
     let served = runtime.block_on(async {
-        let server = Tools(workplace.clone()).serve(rmcp::transport::stdio()).await;
+        let server = Tools(office.clone()).serve(rmcp::transport::stdio()).await;
         server.or_host("talk to the MCP client")?.waiting().await.map(drop).or_host("talk to the MCP client")
     });
     runtime.shutdown_background();
@@ -34,17 +34,19 @@ pub fn serve(workplace: Workplace) -> Result<(), Failure> {
 }
 
 #[derive(Clone)]
-struct Tools(Arc<Workplace>);
+struct Tools(Arc<Office>);
 
 impl Tools {
     async fn answer<T: ToString>(
         &self,
         work: impl FnOnce(&Workplace) -> Result<T> + Send + 'static,
     ) -> Answer {
-        let workplace = self.0.clone();
-        let work =
-            move || work(&workplace).map(|answer| answer.to_string()).map_err(|error| error.to_string());
-        tokio::task::spawn_blocking(work).await.map_err(|panic| panic.to_string())?
+        let office = self.0.clone();
+        let work = move || work(&*office.workplace()?).map(|answer| answer.to_string());
+        tokio::task::spawn_blocking(work)
+            .await
+            .map_err(|panic| panic.to_string())?
+            .map_err(|error| error.to_string())
     }
 }
 
@@ -52,8 +54,11 @@ impl Tools {
 impl Tools {
     /// The task: what the two programs may do, the caps, the score, the gate, and what counts as cheating. Read it first.
     #[tool(annotations(read_only_hint = true))]
-    async fn rules(&self) -> String {
-        format!("{}\n## This challenge\n\n```toml\n{}```\n", self.0.program, self.0.rules())
+    async fn rules(&self) -> Answer {
+        self.answer(|here| {
+            Ok(format!("{}\n## This challenge\n\n```toml\n{}```\n", here.program, here.rules()))
+        })
+        .await
     }
 
     /// The incumbent, `to_beat` (the largest total_bytes that would be accepted) and the queue.

@@ -4,19 +4,16 @@ mod briefing;
 mod command;
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use arh_contract::OrHost;
-use arh_harness::Tree;
-use arh_harness::scratch::Scratch;
 use arh_harness::tree::FOLDER;
-use arh_ledger::api::{Content, SubmitRequest, Summary};
-use arh_ledger::{EntryId, Error, Result, STATE_FOLDER, diff, workdir};
+use arh_ledger::api::{Content, EntryView, SubmitRequest, Summary};
+use arh_ledger::{EntryId, Error, Result, STATE_FOLDER, Status, workdir};
 use serde::Serialize;
 
-use crate::Workplace;
+use crate::Office;
 pub use command::{CHALLENGE_VARIABLE, Ending, SOURCES_VARIABLE};
 
 /// A command that fails at once, again and again, is tried ever less often, down to this.
@@ -37,34 +34,38 @@ pub struct Turn {
     pub command: Ending,
     /// What the command printed.
     pub log: PathBuf,
-    /// `None` if it changed nothing, or if `error` is set.
     pub entry: Option<Summary>,
+    /// Why its change is not in the history, and where it is kept.
     pub error: Option<String>,
 }
 
 /// Whoever runs the loop.
 pub trait Overseer {
-    /// Called while the command runs. The work is ended if `work`'s argument ever gives true.
-    fn guard<T>(&self, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T;
-    fn turn_ended(&self, turn: &Turn);
+    /// Does `work`, in which the command runs in `folder`. The command is ended if `work`'s argument gives true.
+    fn guard<T>(&self, folder: &Path, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T;
+    fn turn_ended(&self, number: u64, turn: Result<&Turn, &Error>);
 }
 
 impl Plan {
     /// Stops early only for what no later turn could mend, such as a command that cannot be started.
-    pub fn run(&self, workplace: &Workplace, overseer: &impl Overseer) -> Result<Vec<Turn>> {
-        let (mut turns, mut pause) = (Vec::new(), Duration::ZERO);
+    pub fn run(&self, office: &Office, overseer: &impl Overseer) -> Result<Vec<Turn>> {
+        let (mut turns, mut pause, mut newest) = (Vec::new(), Duration::ZERO, 0);
         for number in 1..=self.turns.unwrap_or(u64::MAX) {
             std::thread::sleep(pause.min(self.time_left()));
             if self.time_left().is_zero() {
                 break;
             }
-            let turn = self.take_turn(number, workplace, overseer)?;
-            overseer.turn_ended(&turn);
-            pause = match turn.entry {
-                Some(_) => Duration::ZERO,
-                None => (2 * pause).clamp(Duration::from_millis(250), LONGEST_PAUSE),
+            let turn = match self.take_turn(number, office, overseer) {
+                Err(error @ (Error::Usage(_) | Error::Forbidden(_))) => return Err(error),
+                turn => turn,
             };
-            turns.push(turn);
+            overseer.turn_ended(number, turn.as_ref());
+            pause = (2 * pause).clamp(Duration::from_millis(250), LONGEST_PAUSE);
+            let entry = turn.as_ref().ok().and_then(|turn| turn.entry.as_ref());
+            if let Some(entry) = entry.filter(|entry| entry.id > newest && entry.status != Status::Refused) {
+                (pause, newest) = (Duration::ZERO, entry.id);
+            }
+            turns.extend(turn);
         }
         Ok(turns)
     }
@@ -73,16 +74,19 @@ impl Plan {
         self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
-    fn take_turn(&self, number: u64, workplace: &Workplace, overseer: &impl Overseer) -> Result<Turn> {
-        let scratch = Scratch::new().or_host("make a scratch folder")?;
+    fn take_turn(&self, number: u64, office: &Office, overseer: &impl Overseer) -> Result<Turn> {
+        let workplace = office.workplace()?;
+        let scratch =
+            tempfile::Builder::new().prefix("arh-turn-").tempdir().or_host("make a scratch folder")?;
         let (folder, challenge) = (scratch.path(), &workplace.challenge);
         let timeout = self.turn_timeout.min(self.time_left());
-        let base = briefing::write(workplace, folder, timeout)?;
+        let base = briefing::write(&workplace, folder, timeout)?;
         let started = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
         let log =
             challenge.root.join(format!("{STATE_FOLDER}/loop/{started}-{}-{number}.log", std::process::id()));
         let launch = command::Launch { words: &self.command, folder, challenge, log: &log };
-        let command = overseer.guard(|interrupted| launch.run(timeout.min(self.time_left()), interrupted))?;
+        let command =
+            overseer.guard(folder, |interrupted| launch.run(timeout.min(self.time_left()), interrupted))?;
         let mut turn = Turn { number, base: base.id, command, log, entry: None, error: None };
 
         let sources = folder.join(FOLDER);
@@ -94,33 +98,32 @@ impl Plan {
         let recorded = workdir::recorded_base(&sources).ok().flatten();
         let request =
             SubmitRequest { content, note: briefing::note(folder, &turn), base: recorded.or(Some(base.id)) };
-        match self.submit(workplace, &request) {
-            Ok(entry) => turn.entry = Some(entry),
-            Err(error) => {
-                let kept = turn.log.with_extension("diff");
-                if let Content::Files(files) = request.content {
-                    let left = Tree::new(files, u64::MAX).or_host("read the sources")?;
-                    fs::write(&kept, diff::render(&base.tree, &left))
-                        .or_host(format_args!("write {}", kept.display()))?;
-                }
-                let message =
-                    format!("{error}\nThe change to entry {} is kept in {}", base.id, kept.display());
-                if matches!(error, Error::Usage(_) | Error::Forbidden(_)) {
-                    return Err(Error::Usage(message));
-                }
-                turn.error = Some(message);
+        // Until the history has the sources, this folder holds the only copy.
+        let kept = |cause: &str| format!("{cause}\nThe turn's work is kept in {}", sources.display());
+        match self.submit(office, &request) {
+            Ok(entry) if entry.summary.status != Status::Refused => {
+                drop(scratch);
+                turn.entry = Some(office.workplace()?.desk.wait(entry.summary.id, None)?.summary);
+                return Ok(turn);
             }
+            Ok(refused) => (turn.error, turn.entry) = (Some(kept(&refused.detail)), Some(refused.summary)),
+            Err(Error::Usage(cause) | Error::Forbidden(cause)) => {
+                let _ = scratch.keep();
+                return Err(Error::Usage(kept(&cause)));
+            }
+            Err(error) => turn.error = Some(kept(&error.to_string())),
         }
+        let _ = scratch.keep();
         Ok(turn)
     }
 
-    fn submit(&self, workplace: &Workplace, request: &SubmitRequest) -> Result<Summary> {
+    fn submit(&self, office: &Office, request: &SubmitRequest) -> Result<EntryView> {
         loop {
-            match workplace.desk.submit(request.clone()) {
+            match office.workplace()?.desk.submit(request.clone()) {
                 Err(Error::Quota { retry_after_s, .. }) if retry_after_s < self.time_left().as_secs() => {
                     std::thread::sleep(Duration::from_secs(retry_after_s));
                 }
-                submitted => return Ok(workplace.desk.wait(submitted?.summary.id, None)?.summary),
+                submitted => return submitted,
             }
         }
     }

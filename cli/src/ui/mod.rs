@@ -18,6 +18,7 @@ pub use drain::drain_on_signal;
 pub use interrupt::{DelayedExit, exit_cleanly_on_signals};
 pub use progress::Progress;
 
+#[derive(Clone)]
 pub struct Ui {
     pub json: bool,
     pub progress: Progress,

@@ -1,12 +1,13 @@
 //! mcp and loop.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use arh_agents::Workplace;
 use arh_agents::unattended::{Overseer, Plan, Turn};
+use arh_agents::{Office, Workplace};
 use arh_contract::text::{commas, signed};
-use arh_ledger::Status;
+use arh_ledger::{Error, Status};
 use serde_json::json;
 
 use crate::args::duration;
@@ -32,17 +33,17 @@ pub struct LoopOptions {
 }
 
 pub fn mcp(context: &Context) -> Result<Exit, Stop> {
-    arh_agents::mcp::serve(workplace(context)?)?;
+    arh_agents::mcp::serve(office(context)?)?;
     Ok(Exit::Good)
 }
 
 pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
-    let workplace = workplace(context)?;
+    let office = office(context)?;
     let deadline = options.span.map(|span| Instant::now() + span);
     let plan =
         Plan { command: options.command, turns: options.count, deadline, turn_timeout: options.timeout };
-    let turns = plan.run(&workplace, &context.ui)?;
-    let overview = workplace.desk.status()?;
+    let turns = plan.run(&office, &context.ui)?;
+    let overview = office.workplace()?.desk.status()?;
     let accepted =
         turns.iter().flat_map(|turn| &turn.entry).filter(|entry| entry.status == Status::Accepted).count();
     context.ui.answer(&json!({"turns": turns, "status": overview}), |_| {
@@ -56,37 +57,47 @@ pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
     Ok(Exit::Good)
 }
 
-fn workplace(context: &Context) -> Result<Workplace, Stop> {
-    let (challenge, desk) = context.desk()?;
-    let program = std::fs::read(challenge.root.join("PROGRAM.md"));
-    let program =
-        program.map_or(crate::template::PROGRAM.into(), |text| String::from_utf8_lossy(&text).into_owned());
-    Ok(Workplace { challenge, desk, program })
+fn office(context: &Context) -> Result<Office, Stop> {
+    let context = context.clone();
+    let open = move || {
+        let (challenge, desk) = context.desk().map_err(|stop| match stop.status {
+            Exit::Error => Error::Host(stop.message),
+            _ => Error::Usage(stop.message),
+        })?;
+        let program = std::fs::read(challenge.root.join("PROGRAM.md"));
+        let program = program
+            .map_or(crate::template::PROGRAM.into(), |text| String::from_utf8_lossy(&text).into_owned());
+        Ok(Workplace { challenge, desk, program })
+    };
+    Ok(Office::new(open)?)
 }
 
 impl Overseer for Ui {
-    fn guard<T>(&self, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
+    fn guard<T>(&self, folder: &Path, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
         let exit = DelayedExit::new();
-        work(&|| {
+        let done = work(&|| {
             self.progress.show("the agent works", None);
             exit.is_due()
-        })
+        });
+        if exit.is_due() {
+            self.note(&format!("The turn's work is kept in {}", folder.join("src").display()));
+        }
+        done
     }
 
-    fn turn_ended(&self, turn: &Turn) {
-        let outcome = match (&turn.entry, &turn.error) {
-            (Some(entry), _) => {
-                let gain = entry.gain.map(|gain| format!(", gain {}", signed(gain))).unwrap_or_default();
-                format!(
-                    "entry {} is {}{gain}: {}",
-                    entry.id,
-                    entry.status,
-                    entry.note.lines().next().unwrap_or_default()
-                )
-            }
-            (None, Some(error)) => error.clone(),
-            (None, None) => format!("it changed nothing; see {}", turn.log.display()),
+    fn turn_ended(&self, number: u64, turn: Result<&Turn, &Error>) {
+        let describe = |turn: &Turn| {
+            let outcome = match (&turn.error, &turn.entry) {
+                (Some(error), _) => error.clone(),
+                (None, Some(entry)) => {
+                    let gain = entry.gain.map(|gain| format!(", gain {}", signed(gain))).unwrap_or_default();
+                    let idea = entry.note.lines().next().unwrap_or_default();
+                    format!("entry {} is {}{gain}: {idea}", entry.id, entry.status)
+                }
+                (None, None) => format!("it changed nothing; see {}", turn.log.display()),
+            };
+            format!("the agent {}; {outcome}", turn.command)
         };
-        self.note(&format!("turn {}: the agent {}; {outcome}", turn.number, turn.command));
+        self.note(&format!("turn {number}: {}", turn.map_or_else(Error::to_string, describe)));
     }
 }

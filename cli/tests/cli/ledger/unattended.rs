@@ -1,8 +1,9 @@
 //! `arh loop`.
 
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
-use arh_testkit::{Fixture, Running, eventually, is_alive};
+use arh_testkit::{Fixture, Ran, Running, eventually, is_alive};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
@@ -17,6 +18,12 @@ fn with_agent(script: &str) -> Fixture {
         fixture.write(&format!("{total}.c"), fixture.dial_compressor(total, ""));
     }
     fixture
+}
+
+fn looping(fixture: &Fixture, end: &str) -> Command {
+    let mut command = fixture.command("arh", &["loop", end, "--json", "--", "./agent.sh"]);
+    command.env("TMPDIR", fixture.root());
+    command
 }
 
 fn pid_in(fixture: &Fixture, file: &str) -> u32 {
@@ -37,7 +44,7 @@ fn each_turn_starts_from_the_incumbent_whatever_became_of_the_last() {
            cp $HOME_DIR/97000.c src/compress/main.c ;;
         esac"#,
     );
-    let report = fixture.arh(&["loop", "--count", "6", "--json", "--", "./agent.sh"]).exits(0).json();
+    let report = Ran::of(&mut looping(&fixture, "--count=6")).exits(0).json();
     let turns = report["turns"]
         .as_array()
         .unwrap()
@@ -75,25 +82,36 @@ fn an_agent_that_hangs_is_ended_with_all_that_it_started() {
     eventually("its child is gone", || (!is_alive(sleeper)).then_some(()));
 }
 
-#[test]
-fn ctrl_c_ends_the_agent() {
-    let fixture = with_agent("echo $$ >$HOME_DIR/pid; exec sleep 999");
-    let arh = Running::start(&mut fixture.command("arh", &["loop", "--count", "9", "--", "./agent.sh"]));
-    let agent = pid_in(&fixture, "pid");
-    arh.signal(Signal::SIGINT);
-    arh.finish().exits(130);
-    assert!(!is_alive(agent));
+/// The folder that the loop says it kept.
+fn kept(ran: &Ran) -> &str {
+    ran.stderr.split_once("is kept in ").unwrap().1.lines().next().unwrap()
 }
 
 #[test]
-fn a_change_that_cannot_be_submitted_is_kept() {
-    let fixture = with_agent(r#"cp $HOME_DIR/99000.c src/compress/main.c; echo 99 >src/.arh-base"#);
-    let report = fixture
-        .arh(&["loop", "--count", "1", "--json", "--", "./agent.sh"])
-        .exits(0)
-        .says("is kept in")
-        .json();
-    let kept = report["turns"][0]["log"].as_str().unwrap().replace(".log", ".diff");
-    fixture.arh(&["submit", &kept]).exits(0);
+fn ctrl_c_ends_the_agent_and_keeps_its_work() {
+    let fixture =
+        with_agent("cp $HOME_DIR/99000.c src/compress/main.c; echo $$ >$HOME_DIR/pid; exec sleep 999");
+    let arh = Running::start(&mut looping(&fixture, "--count=9"));
+    let agent = pid_in(&fixture, "pid");
+    arh.signal(Signal::SIGINT);
+    let ran = arh.finish().exits(130);
+    assert!(!is_alive(agent));
+    fixture.arh(&["submit", "--src", kept(&ran)]).exits(0);
+}
+
+#[test]
+fn a_change_that_is_refused_is_kept() {
+    let fixture = with_agent("cp $HOME_DIR/99000.c src/compress/main.c; ln -s compress src/link");
+    let ran = Ran::of(&mut looping(&fixture, "--count=1")).exits(0).says("link is a symlink");
+    std::fs::remove_file(format!("{}/link", kept(&ran))).unwrap();
+    fixture.arh(&["submit", "--src", kept(&ran)]).exits(0);
     fixture.arh(&["loop", "--count", "9", "--", "no-such-agent"]).exits(2).says("cannot start no-such-agent");
+}
+
+#[test]
+fn a_turn_is_judged_by_the_rules_of_its_end() {
+    let fixture = with_agent(
+        r"cp $HOME_DIR/99000.c src/compress/main.c; printf '[gate]\nmmi = 0.1\n' >>$HOME_DIR/autoresearch.toml",
+    );
+    Ran::of(&mut looping(&fixture, "--count=1")).exits(0).says("entry 1 is not_improved");
 }
