@@ -16,7 +16,12 @@ use crate::args::Arguments;
 use crate::context::Context;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+            ui::Ui::new(true).answer(&serde_json::json!({"error": error.to_string()}), |_| String::new());
+        }
+        error.exit()
+    });
     let context = Context::new(arguments.folder, arguments.json);
     let status = verbs::dispatch(arguments.verb, &context).unwrap_or_else(|stop| {
         context.ui.complain(&stop.message);

@@ -50,9 +50,14 @@ impl Ledger {
             Err(_) => ("diff", diff.as_deref()),
         };
         let earlier = format!(
-            "{column} = $1 AND round = $2 AND status NOT IN ('cancelled', 'refused') ORDER BY id LIMIT 1"
+            "{column} = $1 AND round = $2 AND status NOT IN ('cancelled', 'refused') ORDER BY id DESC LIMIT 1"
         );
-        if let Some(earlier) = tx.entries(&earlier, [hash.into(), tx.head.round.into()]).await?.pop() {
+        let earlier = tx.entries(&earlier, [hash.into(), tx.head.round.into()]).await?.pop();
+        // What fell short of another gate may pass this one. Its run is reused.
+        let stands = |earlier: &Entry| {
+            earlier.status != Status::NotImproved || earlier.submission.gate == self.challenge.config.gate
+        };
+        if let Some(earlier) = earlier.filter(stands) {
             if earlier.status == Status::Error && !earlier.pending {
                 self.check_quota(&mut tx, caller).await?;
                 tx.append(earlier.id, Change::Requeued { round: tx.head.round }).await?;

@@ -61,6 +61,6 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
             context.ui.file(&script);
             Ok(Exit::Good)
         }
-        Verb::Drain => Ok(context.local_desk(context.challenge()?)?.drain().map(|()| Exit::Good)?),
+        Verb::Drain => Ok(context.local_desk(context.challenge()?)?.drain_in_turn().map(|()| Exit::Good)?),
     }
 }

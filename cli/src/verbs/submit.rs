@@ -53,6 +53,14 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         None => workdir::content(&folder, rules.max_tree_bytes)?,
     };
     let base = options.base.map_or_else(|| workdir::recorded_base(&folder), |base| Ok(Some(base)))?;
+    if let Some(recorded) = base.filter(|_| options.base.is_none())
+        && !desk.show(recorded)?.incumbent
+    {
+        context.ui.note(&format!(
+            "its base is entry {recorded}, which is not the incumbent, because that was checked out to {}; see `arh rebase` and --base",
+            folder.display()
+        ));
+    }
     let submitted = desk.submit(SubmitRequest { content, note: options.note, base })?;
     let id = submitted.summary.id;
     if submitted.summary.pending && !options.no_wait {

@@ -73,7 +73,7 @@ impl Claims {
         Ok(())
     }
 
-    fn try_claim(&self, name: &str) -> Result<Option<Claim>> {
+    pub(super) fn try_claim(&self, name: &str) -> Result<Option<Claim>> {
         use std::os::unix::fs::MetadataExt;
         let path = self.folder.join(name);
         let claim = || loop {

@@ -85,7 +85,7 @@ impl LocalDesk {
         Ok(queue)
     }
 
-    async fn check_baseline(&self, goal: Option<EntryId>) -> Result<()> {
+    pub(super) async fn check_baseline(&self, goal: Option<EntryId>) -> Result<()> {
         let mut tx = self.ledger.store.read().await?;
         let baseline = tx.entry(tx.head.baseline).await?;
         if baseline.status != Status::Invalid || goal == Some(baseline.id) {

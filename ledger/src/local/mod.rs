@@ -1,9 +1,9 @@
 //! The ledger with no daemon: whichever command needs the work done does it.
 
+mod background;
 mod claims;
 mod drive;
 
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use arh_sandbox::Blob;
 use arh_scoring::Challenge;
 use tokio::runtime::Runtime;
 
+pub use background::DRAIN_VERB;
 pub use claims::{Claim, Claims, default_jobs};
 
 use crate::api::{
@@ -22,8 +23,6 @@ use crate::api::{
 use crate::desk::Desk;
 use crate::{EntryId, Error, Ledger, Result, Status};
 
-/// The hidden verb with which `arh` works through the queue in the background.
-pub const DRAIN_VERB: &str = "drain";
 const POLL: Duration = Duration::from_millis(25);
 
 /// Whoever has a shell in the challenge's folder is its owner.
@@ -66,11 +65,6 @@ impl LocalDesk {
         self.block_on(self.ledger.new_round(&self.caller, sources, reason))
     }
 
-    /// Works until the queue is empty, or all that is left is in other hands.
-    pub fn drain(&self) -> Result<()> {
-        self.block_on(self.drive(None))
-    }
-
     fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
         self.runtime.block_on(future)
     }
@@ -82,37 +76,6 @@ impl LocalDesk {
             let _ = self.ledger.decide().await;
             question.await
         })
-    }
-
-    fn detach(&self) -> Result<std::process::Child> {
-        use std::os::unix::process::CommandExt;
-        let mut command = Command::new(std::env::current_exe().or_host("find arh itself")?);
-        command
-            .arg("-C")
-            .arg(&self.ledger.challenge().root)
-            .arg(DRAIN_VERB)
-            .env_remove("ARH_SERVER")
-            .process_group(0);
-        Ok(command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .or_host("start the background work")?)
-    }
-
-    /// Has a background process do the work, and watches it until the entry is decided or `deadline` passes.
-    fn watch_until(&self, id: EntryId, deadline: Instant) -> Result<()> {
-        let mut background = self.detach()?;
-        while Instant::now() < deadline
-            && self.show(id)?.summary.pending
-            && !matches!(background.try_wait(), Ok(Some(_)))
-        {
-            std::thread::sleep(POLL);
-        }
-        // A long-lived caller would otherwise collect zombies.
-        std::thread::spawn(move || background.wait());
-        Ok(())
     }
 }
 

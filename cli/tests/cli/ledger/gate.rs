@@ -169,6 +169,18 @@ fn a_baseline_that_is_invalid_judges_nothing_until_it_is_replaced() {
     fixture.variant("sound", &arh_testkit::codec::copying());
     fixture.set_main("compress", "return 3;").arh(&["init", "."]).exits(0);
     fixture.arh(&["submit", "--src", "sound"]).exits(3).says("arh round --src");
+    fixture.arh(&["wait", "1", "--timeout", "60"]).exits(3).says("arh round --src");
     fixture.arh(&["round", "--src", "sound"]).exits(0);
     assert_eq!(fixture.statuses(), ["invalid", "not_improved", "accepted"]);
+}
+
+#[test]
+fn what_fell_short_may_be_sent_again_under_a_looser_gate() {
+    let fixture = Fixture::dial("");
+    assert_eq!(fixture.submit_total(99_800)["status"], "not_improved");
+    fixture.set_rules("[gate]\nmmi = 0.001");
+    for _ in 0..2 {
+        assert_eq!(fixture.submit().exits(0).json()["id"], 2);
+    }
+    fixture.arh(&["show", "one", "--json"]).exits(2).json()["error"].as_str().unwrap();
 }
