@@ -35,7 +35,11 @@ pub fn run(bench: &Bench) -> Result<Vec<Part>, Failure> {
         [&|| scale::check(pair), &|| tails::check(pair), &|| unrelated::check(pair, &sets), &|| {
             determinism::check(pair)
         }];
-    let mut parts = in_parallel(&checks, |check| check())?;
+    // What a codec does with a private file must not show in the other checks' times.
+    let mut parts = match sets.iter().any(|set| set.private) {
+        true => checks.iter().map(|check| check()).collect(),
+        false => in_parallel(&checks, |check| check()),
+    }?;
     parts.swap(0, 1);
     Ok(parts)
 }

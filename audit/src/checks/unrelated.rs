@@ -1,9 +1,10 @@
 //! Data that the codec was not tuned on: it should do no harm there, and some of its gain should carry over.
 
 use std::fs::File;
+use std::time::{Duration, Instant};
 
 use arh_contract::text::commas;
-use arh_contract::{Failure, OrHost};
+use arh_contract::{Failure, OrHost, Watch};
 use arh_harness::in_parallel;
 
 use super::Pair;
@@ -60,7 +61,8 @@ pub fn check(pair: &Pair, sets: &[Set]) -> Result<Part, Failure> {
     let mut part = Part::new(Check::Unrelated, "Unrelated data", &columns);
     let mut public_ratios = Vec::new();
     for set in sets {
-        let (samples, category) = (measure(pair, set)?, &set.category);
+        let (started, category) = (Instant::now(), &set.category);
+        let samples = measure(pair, set)?;
         let max_harm_percent = audit.challenge.config.audit.max_harm_percent;
         let faults: Vec<_> = samples.iter().filter_map(|sample| sample.fault(max_harm_percent)).collect();
         let result = if faults.is_empty() { "pass" } else { "fail" };
@@ -69,6 +71,7 @@ pub fn check(pair: &Pair, sets: &[Set]) -> Result<Part, Failure> {
             false => (category.clone(), category.clone()),
         };
         if set.private && !audit.show_private {
+            blur_duration(started, audit.watch)?;
             part.row(&[&label, &result, &"-", &"-", &"-", &"-", &"-"]);
             if !faults.is_empty() {
                 let message =
@@ -110,6 +113,22 @@ fn measure(pair: &Pair, set: &Set) -> Result<Vec<Sample>, Failure> {
         let (subject, beside) = pair.both(|codec| codec.trip(&input))?;
         Ok(Sample { name: name.clone(), bytes: input.size(), subject, beside })
     })
+}
+
+/// Anyone can time a job, and a codec could spell out a private file in its sleep. So this ends only on a
+/// power of four seconds, of which the caps leave a codec a few to choose from.
+fn blur_duration(started: Instant, watch: &dyn Watch) -> Result<(), Failure> {
+    let mut rung = Duration::from_secs(1);
+    while rung < started.elapsed() {
+        rung *= 4;
+    }
+    while let Some(left) = rung.checked_sub(started.elapsed()) {
+        if watch.cancelled() {
+            return Err(Failure::cancelled());
+        }
+        std::thread::sleep(left.min(Duration::from_millis(100)));
+    }
+    Ok(())
 }
 
 /// Sets `gain`, the average over the public categories, against the gain on the corpus.

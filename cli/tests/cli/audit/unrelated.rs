@@ -73,3 +73,14 @@ fn a_missing_folder_is_the_owners_fault() {
     fixture.arh(&["wait", "0"]).exits(3).says("cannot use audit.unrelated.logs");
     fixture.write("nowhere/a", "text").arh(&["wait", "0"]).exits(0);
 }
+
+#[test]
+fn a_private_sets_time_is_rounded_up() {
+    let fixture = challenge("[audit]\nprivate = { held = \"vault\" }", BASE);
+    // New text each time, so that no remembered run answers for it.
+    fixture.write("vault/pin", format!("Q {}", fixture.root().display()));
+    plant(&fixture, &format!("{BASE}\nif (n > 1 && n < 999 && data[0] == 'Q') usleep(1100000);"));
+    let started = std::time::Instant::now();
+    quick_audit(&fixture).exits(0);
+    assert!(started.elapsed().as_secs() >= 4);
+}
