@@ -42,13 +42,14 @@ impl Job {
             reasons.push(format!("{more} more, which `arh show {} --json` lists", self.entry.id));
         }
         measured.new_findings = (runs || !gated).then_some(reasons);
+        measured.audited_beside = Some(trusted.id);
         found.audit = Some(serde_json::json!(report));
         Ok(())
     }
 }
 
 /// Not simply its base: nobody has cleared what an entry that was never accepted brought in.
-async fn nearest_trusted(tx: &mut Tx, entry: &Entry) -> Result<Entry> {
+pub async fn nearest_trusted(tx: &mut Tx, entry: &Entry) -> Result<Entry> {
     let baseline = tx.head.baseline;
     let is_trusted = |base: &Entry| base.status == Status::Accepted || base.id == baseline;
     match tx.ancestors(entry, is_trusted).await?.pop().filter(is_trusted) {

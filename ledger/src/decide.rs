@@ -2,6 +2,7 @@
 
 use arh_contract::text::commas;
 
+use crate::audit::nearest_trusted;
 use crate::model::gate::Standing;
 use crate::model::{Change, Entry, Measurement};
 use crate::store::Tx;
@@ -83,6 +84,12 @@ async fn judge(
     }
     if entry.position.approval != 0 {
         return verdict(Status::Accepted, format!("{difference}; approved by the owner"));
+    }
+    // Its base may have been accepted, or revoked, since its job ran. A verdict must not depend on such timing.
+    if let Some(beside) = measured.audited_beside
+        && beside != nearest_trusted(tx, entry).await?.id
+    {
+        return Ok(Change::FullRunWanted);
     }
     let mut doubts = measured
         .new_findings

@@ -131,7 +131,10 @@ impl Entry {
                 (self.status, self.errors, self.error) =
                     (Status::Error, self.errors + 1, Some(failure.clone()));
             }
-            Change::FullRunWanted => self.full_run_wanted = true,
+            Change::FullRunWanted => {
+                self.full_run_wanted = true;
+                self.measurement.iter_mut().for_each(|measured| measured.new_findings = None);
+            }
             Change::Decided { status, reason, gain } => {
                 (self.status, self.reason, self.gain) = (*status, reason.clone(), *gain);
                 (self.pending, self.decided_at) = (false, Some(event.at));

@@ -36,7 +36,7 @@ pub enum Change {
     Errored {
         failure: Failure,
     },
-    /// Its size passes after all, so the steps that were skipped are needed.
+    /// Its size passes after all, so the steps that were skipped are needed; or its audit is out of date.
     FullRunWanted,
     Decided {
         status: Status,
@@ -93,6 +93,8 @@ pub struct Measurement {
     pub reused_from: Option<EntryId>,
     /// `None` until it is audited; then the findings that its base did not have.
     pub new_findings: Option<Vec<String>>,
+    /// The entry that the audit compared it with.
+    pub audited_beside: Option<EntryId>,
     pub duration_ms: u64,
     // Hashes of stored files.
     pub result: Option<String>,
@@ -112,6 +114,7 @@ impl Measurement {
             programs: None,
             reused_from: None,
             new_findings: None,
+            audited_beside: None,
             duration_ms: 0,
             result: None,
             audit: None,

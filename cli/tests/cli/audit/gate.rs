@@ -1,6 +1,8 @@
 //! What the audit holds, and what it lets through.
 
-use arh_testkit::{Fixture, Ran, repository, text};
+use arh_testkit::{Fixture, Ran, Running, eventually, repository, text};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 
 use super::sources::{REFERENCES, disguise, write_reference};
 use super::{challenge, findings, plant};
@@ -114,4 +116,24 @@ fn a_change_of_parameter_and_the_strongest_contender_pass_a_new_challenges_gate(
         let ran = fixture.arh(&["submit", "--src", sources.to_str().unwrap(), "--json"]);
         assert_eq!(has(ran, "accepted", &[]).json()["audit"]["depth"], "gate");
     }
+}
+
+#[test]
+fn the_audit_is_beside_the_same_entry_whichever_job_ends_first() {
+    let fixture = challenge("", &padded(3000, &[]));
+    fixture.incumbent();
+    let start = |lines: &str, base| {
+        plant(&fixture, lines);
+        Running::start(fixture.command("arh", &["submit", "--base", base, "--json"]).env("ARH_JOBS", "2"))
+    };
+    let first = start(&padded(2000, &["sleep(2);"]), "0");
+    let compressor = Pid::from_raw(first.child_named("compress") as i32);
+    kill(compressor, Signal::SIGSTOP).unwrap();
+    let second = start(&padded(1000, &[]), "1");
+    eventually("the second is audited", || {
+        fixture.arh(&["show", "2", "--json"]).json()["audit"]["beside"].as_u64()
+    });
+    kill(compressor, Signal::SIGCONT).unwrap();
+    first.finish().exits(0);
+    assert_eq!(second.finish().exits(0).json()["audit"]["beside"], 1);
 }
