@@ -103,7 +103,7 @@ impl Ledger {
         let pending = "SELECT COUNT(*) FROM entries WHERE pending = 1 AND author = $1 AND status IN ('queued', 'running')";
         if tx.number(pending, [caller.name.as_str().into()]).await? >= Some(service.max_pending) {
             let message = format!(
-                "you have {} submissions pending, which is the cap; wait for one, or cancel it",
+                "you are at the cap of {} pending submissions; wait for one, or cancel it",
                 service.max_pending
             );
             return Err(Error::Quota {
@@ -119,10 +119,7 @@ impl Ledger {
         match tx.number(oldest_that_counts, values).await? {
             None => Ok(()),
             Some(submitted_ms) => Err(Error::Quota {
-                message: format!(
-                    "you have made {} submissions in 24 hours, which is the cap",
-                    service.max_daily
-                ),
+                message: format!("you are at the cap of {} submissions in 24 hours", service.max_daily),
                 retry_after_s: (submitted_ms - day_ago_ms as u64).div_ceil(1000),
             }),
         }

@@ -5,8 +5,10 @@ use crate::model::Entry;
 use crate::store::Tx;
 use crate::{Error, Result, Status};
 
-fn is_undecided(entry: &Entry) -> bool {
-    matches!(entry.status, Status::Queued | Status::Running | Status::Held)
+/// Code becomes public with a verdict other than held.
+fn is_secret(entry: &Entry) -> bool {
+    use Status::{Cancelled, Error, Held, Queued, Running};
+    !entry.is_baseline && matches!(entry.status, Queued | Running | Held | Cancelled | Error)
 }
 
 fn is_published(entry: &Entry) -> bool {
@@ -19,11 +21,11 @@ impl Tx {
         if is_published(entry) || caller.owns(entry) {
             return Ok(None);
         }
-        if is_undecided(entry) || matches!(entry.status, Status::Cancelled | Status::Error) {
+        if is_secret(entry) {
             return Ok(Some(entry.clone()));
         }
         let bases = self.ancestors(entry, is_published).await?;
-        Ok(bases.into_iter().find(|base| is_undecided(base) && !is_published(base) && !caller.owns(base)))
+        Ok(bases.into_iter().find(|base| is_secret(base) && !caller.owns(base)))
     }
 
     pub(crate) async fn check_readable(&mut self, entry: &Entry, caller: &Caller) -> Result<()> {

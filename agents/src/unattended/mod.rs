@@ -103,7 +103,9 @@ impl Plan {
         match self.submit(office, &request) {
             Ok(entry) if entry.summary.status != Status::Refused => {
                 drop(scratch);
-                turn.entry = Some(office.workplace()?.desk.wait(entry.summary.id, None)?.summary);
+                // A server without runners must not keep the loop for ever.
+                let patience = self.deadline.map(|_| self.time_left() + self.turn_timeout);
+                turn.entry = Some(office.workplace()?.desk.wait(entry.summary.id, patience)?.summary);
                 return Ok(turn);
             }
             Ok(refused) => (turn.error, turn.entry) = (Some(kept(&refused.detail)), Some(refused.summary)),

@@ -35,7 +35,7 @@ pub struct Database {
     /// Keep the history in PostgreSQL, as postgres://USER:PASSWORD@HOST/NAME, and not in .arh/
     #[arg(long = "database-url", value_name = "URL", global = true)]
     #[arg(env = "ARH_DATABASE_URL", hide_env_values = true)]
-    url: Option<String>,
+    pub url: Option<String>,
 }
 
 impl Database {

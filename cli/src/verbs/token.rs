@@ -31,6 +31,14 @@ enum Action {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
+    if context.server()?.is_some()
+        && !arh_ledger::Ledger::exists(&context.challenge_or_default()?)
+        && options.database.url.is_none()
+    {
+        return Err(Stop::usage(
+            "tokens are made on the server's own machine, in its challenge's folder; ask the owner",
+        ));
+    }
     let ui = &context.ui;
     options.database.with_ledger(context, async |ledger| {
         match &options.action {

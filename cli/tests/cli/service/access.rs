@@ -211,4 +211,10 @@ fn an_entry_built_on_a_secret_one_does_not_give_it_away() {
     }
     service.arh(&service.owner, &["review", "1", "approve", "-m", "read it"]).exits(0);
     assert!(shows_it(VISITOR, invalid));
+
+    let withdrawn = service.enqueue(&service.author, 70_000, MARKER);
+    let child =
+        service.post(&service.author, "/api/entries", json!({"diff": "no diff", "base": withdrawn})).json();
+    service.arh(&service.author, &["cancel", &withdrawn.to_string()]).exits(0);
+    service.get(VISITOR, &format!("/api/entries/{}/sources", child["id"])).refuses(403, "which is cancelled");
 }

@@ -16,7 +16,7 @@ fn each_author_has_a_cap_on_pending_and_on_daily_submissions() {
     for name in ["a.h", "b.h"] {
         submit(&service.author, name).is(200);
     }
-    assert!(retry_after_s(submit(&service.author, "c.h").refuses(429, "2 submissions pending")) >= 1);
+    assert!(retry_after_s(submit(&service.author, "c.h").refuses(429, "2 pending submissions")) >= 1);
     assert_eq!(submit(&service.author, "a.h").is(200).json()["repeat"], true);
     submit(&service.rival, "d.h").is(200);
 
