@@ -1,5 +1,6 @@
 //! Decisions that people make: cancelling, reviewing, revoking, and starting a round.
 
+use arh_contract::RunResult;
 use arh_harness::Tree;
 
 use crate::api::{Caller, EntryView, Verdict};
@@ -145,11 +146,16 @@ impl Ledger {
             return Ok(());
         }
         if tx.head.round_has_results {
-            return Err(Error::Usage(
-                "the corpus, the limits or arh's build rules have changed since this round began, so scores would not \
-                 compare; undo the change, or start a new round with `arh round`, which keeps the history"
-                    .into(),
-            ));
+            let measured = tx.entry(tx.head.baseline).await?.measurement;
+            let then: Option<RunResult> = tx.document(measured.and_then(|run| run.result).as_deref()).await?;
+            let what = match then.and_then(|result| result.corpus_sha256) {
+                Some(corpus) if corpus != self.challenge.config.corpus.sha256 => "the corpus has changed",
+                _ => "[limits] has changed, or an upgrade of arh has changed its compiler, flags or sandbox,",
+            };
+            return Err(Error::Usage(format!(
+                "{what} since this round began, so scores would not compare; undo that, or start a new round with \
+                 `arh round`, which keeps the history"
+            )));
         }
         tx.append(tx.head.baseline, Change::RoundBegan { round: tx.head.round, fingerprint }).await.map(drop)
     }
