@@ -9,7 +9,11 @@
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
 // The decompressor's bytes count, so code outside the inner loops is built for size.
+#if FAST
+#define COMPACT
+#else
 #define COMPACT __attribute__((minsize))
+#endif
 
 static inline uint64_t hash(uint64_t a, uint64_t b) {
     uint64_t mixed = (a + b + 1) * 0x9E3779B97F4A7C15 + b;

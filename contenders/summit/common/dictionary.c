@@ -4,9 +4,12 @@
 
 #include "coder.h"
 #include "match.h"
+#include "neural.h"
 #include "predictor.h"
+#include "shortcut.h"
 #include "spelling.h"
 #include "system.h"
+#include "table.h"
 
 Node *nodes;
 Token *tokens;
@@ -26,6 +29,7 @@ COMPACT void dictionary_init(size_t input_length, const Path *letters) {
     spelling_init(input_length);
     match_init(input_length);
     predictor_init(input_length);
+    if (NEURAL) neural_init(input_length);
 }
 
 // Codes whether a node reached for the first time is a leaf, given how its sibling fared.
@@ -43,6 +47,7 @@ static Node *code_leaf(Alphabet alphabet, Path wanted) {
     Node *node = &nodes[alphabet], *sibling = nodes;
     Path path = ROOT_PATH;
     predictor_start(alphabet);
+    if (NEURAL) neural_start(alphabet);
     for (int depth = 0; !node->token; depth++) {
         int turn = depth < path_depth(wanted) && path_turn(wanted, depth);
         if (!node->visits) {
@@ -63,6 +68,8 @@ static Node *code_leaf(Alphabet alphabet, Path wanted) {
         node = &nodes[node->children[bit]];
         path = path * 2 + bit;
     }
+    table_finish(path);
+    if (NEURAL) neural_finish(path);
     return node;
 }
 
@@ -89,9 +96,8 @@ COMPACT static void spell(Token *token, const Token *wanted) {
     token->id = token_id(token);
 }
 
-COMPACT const Token *code_token(Alphabet alphabet, const Token *wanted) {
+COMPACT static const Token *code_by_walk(Alphabet alphabet, const Token *wanted) {
     static const Token escape;
-    match_hint_token(alphabet);
     Node *leaf = code_leaf(alphabet, wanted->path);
     Token *token = &tokens[leaf->token];
     if (!leaf->visits++) {
@@ -105,8 +111,17 @@ COMPACT const Token *code_token(Alphabet alphabet, const Token *wanted) {
         rare->rare = true;
         spell(token = rare, wanted);
     }
+    return token;
+}
+
+COMPACT const Token *code_token(Alphabet alphabet, const Token *wanted) {
+    match_hint_token(alphabet);
+    const Token *token = shortcut_code(alphabet, wanted);
+    if (!token) token = code_by_walk(alphabet, wanted);
+    shortcut_learn(token);
     facts_add_token(token);
     spelling_remember(token);
     match_add_token(token);
+    if (NEURAL && alphabet == WORDS) neural_add_word();
     return token;
 }

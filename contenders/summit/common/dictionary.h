@@ -13,6 +13,7 @@ typedef struct {
     uint32_t token;       // at a leaf: its index in `tokens`
     uint32_t visits;
     float chances[3];     // of a 1, averaged over short to long spans
+    uint32_t times[2];    // when each turn was last taken
     bool flipped;         // the compressor's own tree has the children the other way round
 } Node;
 

@@ -7,11 +7,11 @@ uint64_t facts[FACT_COUNT];
 
 // What happened around a word, or a few tokens, the last time. Collisions only blur a hint.
 typedef struct {
-    uint32_t next[2], gap, lead, time;
+    uint32_t next[2], gap, lead;
 } Memory;
 
 static Memory *memories, *word_memory, *token_memory, *pair_memory;
-static uint32_t memory_mask, word_count;
+static uint32_t memory_mask;
 
 COMPACT uint64_t context_hash(const Context context, uint64_t seed) {
     for (int i = 0; i < (int)sizeof(Context) && context[i]; i++) seed = hash(seed << 20 | seed >> 44, facts[context[i]]);
@@ -54,15 +54,16 @@ COMPACT static uint64_t word_class(const Token *word, int depth, int ending_leng
 }
 
 COMPACT static void add_word(const Token *word) {
-    facts_push(WORD1, WORD4, word->id);
+    facts_push(WORD1, WORD3, word->id);
     facts_push(SHOWN1, SHOWN2, word->id);
-    facts_push(BROAD1, BROAD4, word_class(word, 5, 0));
-    facts_push(CLASS1, CLASS3, word_class(word, 8, 1));
+    facts_push(BROAD1, BROAD3, word_class(word, 5, 0));
+    facts_push(CLASS1, CLASS2, word_class(word, 8, 1));
     facts_push(NARROW1, NARROW2, word_class(word, 11, 2));
+    if (NEURAL) facts[EXACT1] = word_class(word, MAX_DEPTH, 4);
     if (word->rare || path_depth(word->path) > 9)
         facts_push(TOPIC1, TOPIC4, text_hash(word->text, at_most(word->length, 5), 0));
     else
-        facts_push(GLUE1, GLUE3, word->id);
+        facts_push(GLUE1, GLUE2, word->id);
     int ending_length = at_most(word->length, 3);
     facts[ENDING] = text_hash(word->text + word->length - ending_length, ending_length, 0);
 
@@ -71,9 +72,7 @@ COMPACT static void add_word(const Token *word) {
         follow(&word_memory, word->id, word->id, NEXT_WORDS1);
         facts[WORD_GAP] = word_memory->gap;
         facts[WORD_LEAD] = word_memory->lead;
-        facts[WORD_AGE] = word_memory->time ? bit_length(word_count - word_memory->time) / 2 + 1 : 0;
         word_memory->lead = facts[GAP1];
-        word_memory->time = word_count++;
     }
     facts_push(GAP1, GAP3, 0);
     facts[RUN] = at_most(facts[RUN] + 1, 12);

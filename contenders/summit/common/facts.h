@@ -10,15 +10,16 @@ typedef enum : uint8_t {
 
     // The last n tokens. A word and the mark that announces it are two.
     ORDER1, ORDER2, ORDER3, ORDER4, ORDER5, ORDER6, ORDER7, ORDER8,
-    ORDER10 = ORDER1 + 9, ORDER12 = ORDER1 + 11, ORDER20 = ORDER1 + LONGEST_ORDER - 1,
+    ORDER20 = ORDER1 + LONGEST_ORDER - 1,
 
     // Earlier words, 1 being the latest, and coarser views of them.
-    WORD1, WORD2, WORD3, WORD4,
-    BROAD1, BROAD2, BROAD3, BROAD4, // one of about 30 classes
-    CLASS1, CLASS2, CLASS3,         // one of about 200
+    WORD1, WORD2, WORD3,
+    BROAD1, BROAD2, BROAD3,         // one of about 30 classes
+    CLASS1, CLASS2,                 // one of about 200
     NARROW1, NARROW2,               // one of about 1,500
+    EXACT1,                         // the word itself, or a rare word's ending
     TOPIC1, TOPIC2, TOPIC3, TOPIC4, // the stems of uncommon words
-    GLUE1, GLUE2, GLUE3,            // common words
+    GLUE1, GLUE2,                   // common words
     SHOWN1, SHOWN2,                 // words as a reader meets them: no link targets, no asides
     ENDING,                         // the last three letters of WORD1
     NEXT_WORDS1, NEXT_WORDS2,       // the words that followed WORD1 the last two times
@@ -26,7 +27,6 @@ typedef enum : uint8_t {
     PAIR_NEXT1, PAIR_NEXT2,         // the same for ORDER3
     WORD_GAP,                       // the marks that followed WORD1 the last time
     WORD_LEAD,                      // the marks that came before WORD1 the last time
-    WORD_AGE,                       // how long before that was
 
     // Marks.
     GAP1, GAP2, GAP3,               // those since WORD1, those before it, those before WORD2
@@ -40,7 +40,7 @@ typedef enum : uint8_t {
 
     // Where we are.
     PAGE, SECTION, LINE, SENTENCE,  // serial numbers
-    TITLE, HEADING, TAG,
+    HEADING, TAG,
     SENTENCE_START, SENTENCE_WORDS,
     LINE_START, LINE_WORD, LINE_LENGTH, LINE_SHAPE,
     LAST_LINE_START, LAST_LINE_WORD,
@@ -52,8 +52,8 @@ typedef enum : uint8_t {
     OUTER1, OUTER2,                 // SHOWN1 and SHOWN2 as it opened
     QUOTES,                         // which kinds are open
 
-    // From the matches: the token or letter that each expects, and how sure the first is.
-    GUESS1, GUESS2, GUESS3, GUESS4, GUESS5, GUESS6, CONFIDENCE,
+    // From the matches: the token or letter that each expects.
+    GUESS1, GUESS2, GUESS3, GUESS4, GUESS5, GUESS6,
 
     // The token being spelled.
     SPELLING,                       // why: its alphabet, and whether it is rare or new
@@ -74,6 +74,9 @@ extern uint64_t facts[FACT_COUNT];
 // A combination of facts, padded with NOTHING.
 typedef Fact Context[4];
 uint64_t context_hash(const Context context, uint64_t seed);
+
+// Whether a context holds a serial number, which by convention comes first.
+static inline bool is_local(const Context context) { return context[0] >= PAGE && context[0] <= SENTENCE; }
 
 void facts_init(size_t input_length);
 void facts_add_token(const Token *token);

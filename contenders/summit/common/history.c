@@ -1,7 +1,7 @@
 #include "history.h"
 
 HistoryState history_states[256];
-uint8_t history_next[2][256];
+int32_t history_next[2][256];
 
 // Bounds (zeros + 1) * (ones + 1). It is the largest bound at which the states fit a byte.
 #define COUNT_AREA 42

@@ -4,15 +4,13 @@
 
 #include "basics.h"
 
+enum { ONE_ZERO = 1, ONE_ONE }; // the states after one bit
+
 typedef struct {
     uint8_t count[2], last;
 } HistoryState;
 
 extern HistoryState history_states[256];
-extern uint8_t history_next[2][256]; // by bit, then by state
+extern int32_t history_next[2][256]; // by bit, then by state
 
 void history_init(void);
-
-static inline int history_total(uint8_t state) {
-    return history_states[state].count[0] + history_states[state].count[1];
-}

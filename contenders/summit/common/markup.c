@@ -63,7 +63,7 @@ COMPACT static void add_tag(const Token *tag) {
     if (facts[TAG] == ('t' | 'i' << 8 | 't' << 16)) {
         facts[PAGE]++;
         facts[SECTION]++;
-        facts[TITLE] = facts[HEADING] = 0;
+        facts[HEADING] = 0;
     }
 }
 
@@ -71,7 +71,6 @@ COMPACT static void add_word(const Token *word) {
     if (!facts[LINE_WORD]) facts[LINE_WORD] = word->id;
     if (!facts[BRACKET_NAME] && nesting) facts[BRACKET_NAME] = word->id;
     if (facts[LINE_START] >> 8 == ('=' | 1 << 8)) facts[HEADING] = facts[LINE_WORD];
-    if (facts[TAG] == ('t' | 'i' << 8 | 't' << 16)) facts[TITLE] = word->id;
     facts[BRACKET_WORDS] = at_most(facts[BRACKET_WORDS] + 1, 7);
 }
 

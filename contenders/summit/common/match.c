@@ -41,11 +41,13 @@ COMPACT static void advance(Match *match, uint32_t candidate) {
     if (!candidate || candidate == match->position || match->length >= LONGEST_CHECK) return;
     uint32_t length = 0;
     while (length < LONGEST_CHECK && length < candidate && same_token(candidate - 1 - length, now - 1 - length)) length++;
-    if (length > 0 && length + 0 > match->length) *match = (Match){candidate, length, 0};
+    if (length > match->length) *match = (Match){candidate, length, 0};
 }
 
 COMPACT void match_add_token(const Token *token) {
     text[now++ & text_mask] = token - tokens;
+    // A search costs three cache misses, so the fast setting makes none after most marks.
+    if (FAST && token->alphabet == MARKS && !is_digit(token->text[0]) && token->text[0] != '\n') return advance(matches, 0);
     uint32_t *entries[MATCHES];
     for (int i = 0; i < MATCHES; i++) {
         entries[i] = &last_seen[context_hash(match_keys[i], i) & key_mask];
@@ -58,7 +60,7 @@ COMPACT void match_add_token(const Token *token) {
     }
 }
 
-static const Token *expected_token(int i) {
+const Token *match_expects(int i) {
     const Match *match = &matches[i];
     return match->position && __builtin_popcount(match->misses & 0xFFFF) <= 8 ? token_at(match->position) : tokens;
 }
@@ -68,12 +70,11 @@ COMPACT static void set_hint(int i, Path path, uint32_t guess) {
     int length_level = length < 8 ? length : length < 16 ? 4 + length / 2 : at_most(7 + bit_length(length), 15);
     hints[i] = (Hint){path, length_level * 4 + at_most(__builtin_popcount(matches[i].misses), 3)};
     facts[GUESS1 + i] = path ? guess : 0;
-    facts[CONFIDENCE] = hints[0].path ? hints[0].confidence / 4 : 0;
 }
 
 COMPACT void match_hint_token(Alphabet alphabet) {
     for (int i = 0; i < MATCHES; i++) {
-        const Token *expected = expected_token(i);
+        const Token *expected = match_expects(i);
         set_hint(i, expected->alphabet == alphabet ? expected->path : 0, expected->id);
     }
 }
@@ -81,7 +82,7 @@ COMPACT void match_hint_token(Alphabet alphabet) {
 COMPACT void match_hint_letter(const Token *spelled) {
     int length = spelled->length;
     for (int i = 0; i < MATCHES; i++) {
-        const Token *expected = expected_token(i);
+        const Token *expected = match_expects(i);
         bool agrees = expected->rare && spelled->rare && expected->length >= length;
         for (int at = 0; at < length; at++) agrees &= expected->text[at] == spelled->text[at];
         int letter = length < expected->length ? expected->text[length] : END_OF_SPELLING;

@@ -8,15 +8,21 @@
 enum { WIDTH = 8 };
 typedef float Floats __attribute__((vector_size(32)));
 typedef int32_t Ints __attribute__((vector_size(32)));
+typedef int16_t Shorts __attribute__((vector_size(16)));
 
 // Unrolling would buy little time with many of the decompressor's bytes.
+#if FAST
+#define ROLLED
+#else
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
+#endif
 #define UNROLLED _Pragma("clang loop unroll(full)")
 
 static inline Floats splat(float value) { return _mm256_set1_ps(value); }
 static inline Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
 static inline Ints round_to_ints(Floats values) { return (Ints)_mm256_cvtps_epi32(values); }
 static inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+static inline Ints look_up(const int32_t *table, Ints at) { return (Ints)_mm256_i32gather_epi32(table, (__m256i)at, 4); }
 static inline Floats keep_where(Ints mask, Floats values) { return (Floats)(mask & (Ints)values); }
 
 static inline Floats clamp(Floats values, float limit) {

@@ -21,7 +21,7 @@ enum { TABULATED = 1 << 12 };
 
 static LIST(Tally) tallies;
 static uint32_t (*side_counts)[2]; // by trait; all zero between splits
-static double n_log_n_table[TABULATED];
+static double n_log_n_table[TABULATED], balance;
 
 static double n_log_n(uint64_t n) { return n < TABULATED ? n_log_n_table[n] : n * log(n); }
 
@@ -38,7 +38,7 @@ static void add_to_side(const Member *member, uint64_t masses[2], int sign) {
 static int better_side(const Member *member, const uint64_t masses[2], bool placed) {
     int here = member->side, there = !here;
     double gain = growth(masses[here] - placed * member->mass, member->mass) - growth(masses[there], member->mass);
-    gain *= 1.0f;
+    gain *= balance;
     for (size_t i = member->first_tally; i < member->end_tally; i++) {
         Tally tally = tallies.items[i];
         const uint32_t *counts = side_counts[tally.trait];
@@ -79,6 +79,13 @@ static size_t partition(Member *members, size_t count, Member *scratch) {
     return zeros;
 }
 
+// A symbol that makes up much of its company gets a side to itself, which shortens the commonest walks.
+static bool first_dominates(const Member *members, size_t count) {
+    uint64_t mass = 0;
+    for (size_t i = 0; i < count; i++) mass += members[i].mass;
+    return members->mass > mass * 0.3;
+}
+
 static void split(Member *members, size_t count, Path path, Path *paths, Member *scratch) {
     if (count == 1) {
         paths[members->symbol] = path;
@@ -86,8 +93,12 @@ static void split(Member *members, size_t count, Path path, Path *paths, Member 
     }
     size_t zeros = 0;
     if (path_depth(path) + bit_length(count) < MAX_DEPTH) {
-        choose_sides(members, count);
-        zeros = partition(members, count, scratch);
+        if (first_dominates(members, count)) {
+            zeros = 1;
+        } else {
+            choose_sides(members, count);
+            zeros = partition(members, count, scratch);
+        }
     }
     if (zeros == 0 || zeros == count) zeros = count / 2; // plain halves keep within MAX_DEPTH
     split(members, zeros, path * 2, paths, scratch);
@@ -133,6 +144,7 @@ void cluster(const Usage *usage, Path *paths) {
     Member *members = NEW_ARRAY(Member, 2 * usage->symbol_count);
     size_t count = 0;
     tallies.count = 0;
+    balance = usage->balance;
     for (uint32_t symbol = 0, start = 0; symbol < usage->symbol_count; start = ends[symbol++])
         if (ends[symbol] > start)
             members[count++] = tally_symbol(usage, positions + start, ends[symbol] - start, side_counts[0]);

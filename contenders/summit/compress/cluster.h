@@ -4,12 +4,13 @@
 
 #include "../common/token.h"
 
-enum { MAX_TRAITS = 8, NO_SYMBOL = UINT32_MAX };
+enum { MAX_TRAITS = 4, NO_SYMBOL = UINT32_MAX };
 
 typedef struct {
     const uint32_t *symbols; // one for each position, or NO_SYMBOL
     size_t length;
     uint32_t symbol_count, trait_count;
+    double balance; // above 1, even splits are preferred to informative ones
     // Lists the traits of the occurrence at `position`, such as its neighbours. Returns how many.
     int (*describe)(size_t position, uint32_t traits[MAX_TRAITS]);
 } Usage;

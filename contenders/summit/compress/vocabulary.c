@@ -3,7 +3,7 @@
 #include "../common/dictionary.h"
 #include "cluster.h"
 
-enum { MIN_MARK_COUNT = 3, ENDINGS = 1 << 12 };
+enum { MIN_MARK_COUNT = 3, PASSAGE = 512 };
 
 // A token's symbol is its number in the dictionary. Rare tokens share their escape's.
 static const Text *text;
@@ -37,22 +37,17 @@ static uint32_t symbol_at(size_t position) {
 
 static int describe_mark(size_t position, uint32_t traits[MAX_TRAITS]) {
     traits[0] = symbol_at(position - 1);
-    traits[1] = symbol_count + symbol_at(position + 1);
     return 1;
 }
 
-// A word is known by the tokens on each side, by its ending and by where in the text it is.
+// A word is known by the two tokens before it, by what follows and by where in the text it is.
 static int describe_word(size_t position, uint32_t traits[MAX_TRAITS]) {
-    const Token *word = token_at(position);
-    int count = 0, ending = at_most(word->length, 2);
     bool word_follows = position + 1 < text->sequence.count && token_at(position + 1)->announces;
-    traits[count++] = symbol_at(position - 2);
-    if (1) traits[count++] = symbol_at(position - 1) + symbol_count;
-    if (1) traits[count++] = symbol_at(position + 1 + word_follows) + 2 * symbol_count;
-    if (0) traits[count++] = symbol_at(position - 4) + 3 * symbol_count;
-    if (0) traits[count++] = text_hash(word->text + word->length - ending, ending, 0) % ENDINGS + 4 * symbol_count;
-    if (1) traits[count++] = (position >> 11) + 4 * symbol_count + ENDINGS;
-    return count;
+    traits[0] = symbol_at(position - 2);
+    traits[1] = symbol_at(position - 1) + symbol_count;
+    traits[2] = symbol_at(position + 1 + word_follows) + 2 * symbol_count;
+    traits[3] = position / PASSAGE + 3 * symbol_count;
+    return 4;
 }
 
 static int describe_letter(size_t position, uint32_t traits[MAX_TRAITS]) {
@@ -64,8 +59,9 @@ static void plan_tree(Alphabet alphabet, Path *paths) {
     size_t length = text->sequence.count;
     uint32_t *symbols = NEW_ARRAY(uint32_t, length);
     for (size_t i = 0; i < length; i++) symbols[i] = token_at(i)->alphabet == alphabet ? symbol_at(i) : NO_SYMBOL;
-    uint32_t trait_count = 4 * symbol_count + ENDINGS + (length >> 6) + 1;
-    cluster(&(Usage){symbols, length, symbol_count, trait_count, alphabet == WORDS ? describe_word : describe_mark}, paths);
+    Usage usage = {symbols, length, symbol_count, 3 * symbol_count + length / PASSAGE + 1, 1.2, describe_mark};
+    if (alphabet == WORDS) usage.balance = FAST ? 1.1 : 0.98, usage.describe = describe_word;
+    cluster(&usage, paths);
     free(symbols);
 }
 
@@ -75,7 +71,7 @@ static void plan_letters(Path paths[LETTER_COUNT]) {
         for (int j = 0; j < token->length; j++) APPEND(spelled, token->text[j]);
         APPEND(spelled, END_OF_SPELLING);
     }
-    cluster(&(Usage){spelled.items, spelled.count, LETTER_COUNT, LETTER_COUNT, describe_letter}, paths);
+    cluster(&(Usage){spelled.items, spelled.count, LETTER_COUNT, LETTER_COUNT, 1.1, describe_letter}, paths);
     free(spelled.items);
 }
 
