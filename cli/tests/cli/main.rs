@@ -3,6 +3,7 @@
 mod audit;
 mod build;
 mod compose;
+mod contenders;
 mod failures;
 mod first_use;
 mod fleet;
