@@ -104,6 +104,7 @@ pub struct CorpusPin {
     pub name: String,
     pub url: Option<String>,
     pub path: Option<PathBuf>,
+    #[serde(deserialize_with = "size")]
     pub bytes: u64,
     /// Of the content, not of a zip around it.
     #[serde(deserialize_with = "sha256")]
@@ -302,6 +303,13 @@ fn cap<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
     Some(u64::deserialize(input)?)
         .filter(|value| (1..=1_000_000_000_000).contains(value))
         .ok_or_else(|| D::Error::custom("must be from 1 to 1,000,000,000,000"))
+}
+
+/// Bounded as a cap is, but a corpus may be empty.
+fn size<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
+    Some(u64::deserialize(input)?)
+        .filter(|value| *value <= 1_000_000_000_000)
+        .ok_or_else(|| D::Error::custom("must be at most 1,000,000,000,000"))
 }
 
 fn share<'de, D: Deserializer<'de>>(input: D) -> Result<Decimal, D::Error> {
