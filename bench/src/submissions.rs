@@ -104,7 +104,7 @@ pub fn intake() {
 
     shell(
         &fixture,
-        "git checkout -q src; sed -i '0~9s/$/ changed/' src/common/part-[1-3]*.h; git diff >base.diff; git checkout -q src",
+        "git checkout -q src; sed -i '0~9s/$/ changed/' src/common/part-[12]*.h src/common/part-3[01]*.h; git diff >base.diff; git checkout -q src",
     );
     let diff = fixture.read("base.diff");
     let added = || format!("--- /dev/null\n+++ b/src/new.h\n@@ -0,0 +1 @@\n+{}", fresh_comment());
