@@ -24,7 +24,7 @@ pub struct Workplace {
     pub program: String,
 }
 
-/// Gives the workplace under the rules as they are now, however long ago the session began.
+/// Gives the workplace under the rules as they are now, however long ago arh started.
 pub struct Office {
     open: Box<dyn Fn() -> Result<Workplace> + Send + Sync>,
     /// With its autoresearch.toml as it was read.

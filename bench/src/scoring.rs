@@ -46,10 +46,7 @@ pub fn sizes() {
 
 pub fn compose() {
     let fixture = copying(100_000_000);
-    let run = || {
-        let mut command = fixture.command("arh", &["run", "--docker", "--json"]);
-        Ran::of(command.env("ARH_SOURCE", arh_testkit::repository())).exits(0).json()
-    };
+    let run = || fixture.arh(&["run", "--docker", "--json"]).exits(0).json();
     run();
     let mut grading = 0.0;
     let whole = seconds(|| grading = run()["timings"]["total_ms"].as_f64().unwrap() / 1e3);

@@ -103,6 +103,8 @@ pub fn check_path(path: &str) -> Result<(), String> {
         "it goes through `..`"
     } else if has_part(|part| part.is_empty() || part.starts_with('.')) {
         "a part of it is empty or hidden"
+    } else if has_part(|part| part.trim() != part) {
+        "a part of it begins or ends with a space"
     } else if path.contains(|character: char| character.is_control() || matches!(character, '\\' | '"')) {
         "it holds a control character, a backslash or a quote"
     } else if path.len() > MAX_PATH_BYTES {

@@ -141,6 +141,7 @@ fn a_refusal_names_the_file_the_line_and_the_cause() {
         (create("b/grader/src/main.rs"), &["grader/src/main.rs is not editable"]),
         (create("b/src/../PROGRAM.md"), &["`..`"]),
         (create("/src/common/b.c"), &["absolute"]),
+        (create("\"b/src/common/b.c \""), &["ends with a space"]),
         (create("b/src/common/a.c"), &["already has"]),
         (link.into(), &["symlink"]),
         ("I could not think of anything.".into(), &["not a unified diff"]),
