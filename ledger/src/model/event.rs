@@ -127,9 +127,9 @@ impl Measurement {
         self.failure.is_none().then_some(self.figures.archive_bytes? + self.figures.decompressor_bytes?)
     }
 
-    /// Of both sides.
+    /// Of both sides, in whole microseconds: a longer number would not always read back from JSON the same.
     pub fn cpu_s(&self) -> Option<f64> {
-        Some(self.figures.compress_cpu_s? + self.figures.decompress_cpu_s?)
+        Some(((self.figures.compress_cpu_s? + self.figures.decompress_cpu_s?) * 1e6).round() / 1e6)
     }
 
     /// Nothing was skipped that an incumbent needs.
