@@ -15,6 +15,9 @@
 #define COMPACT __attribute__((minsize))
 #endif
 
+// One copy serves every caller.
+#define SHARED __attribute__((noinline))
+
 static inline uint64_t hash(uint64_t a, uint64_t b) {
     uint64_t mixed = (a + b + 1) * 0x9E3779B97F4A7C15 + b;
     return mixed ^ mixed >> 29;

@@ -26,7 +26,8 @@ typedef struct {
 
 extern const Recipe recipes[ALPHABETS];
 
-// What the network is told: at the start of a walk in each alphabet, and then of each word.
+// What the network is told: at the start of a walk in each alphabet, and then of each word,
+// with the word itself last.
 enum { FEATURES = 6 };
 extern const Context neural_features[ALPHABETS + 1][FEATURES];
 

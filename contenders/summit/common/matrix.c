@@ -3,7 +3,7 @@
 // A pair of products, at most 2 * 255 * 63, must fit in 16 bits.
 enum { MAX_ENTRY = 127, OFFSET = 128, MAX_FACTOR = 63 };
 
-static Floats largest_size(const Floats *values, int count, int stride) {
+SHARED static Floats largest_size(const Floats *values, int count, int stride) {
     Floats largest = splat(1e-20f);
     ROLLED for (int i = 0; i < count; i++) largest = _mm256_max_ps(largest, __builtin_elementwise_abs(values[i * stride]));
     return largest;

@@ -5,7 +5,7 @@
 #include "vector.h"
 
 // Columns come in blocks, whose sums stay in registers. Rows come in multiples of WIDTH.
-enum { BLOCK_VECTORS = 8, MAX_SIDE = 768 };
+enum { BLOCK_VECTORS = 8, MAX_SIDE = 384 };
 
 typedef struct {
     int rows, vectors;               // a row is `vectors` vectors long

@@ -6,6 +6,12 @@
 
 enum { STEP = ALPHABETS, CHUNKS_PER_PLACE = 4 };
 
+// How fast rows learn. Replay is gentler, so that it does not wipe out the present topic.
+#define WORD_RATE 0.8f
+#define WALK_RATE 0.5f
+#define NODE_RATE 0.6f
+#define REPLAY_EAGERNESS 0.4f
+
 // A walk, or a step of the recurrence. The latest are kept for replay.
 typedef struct {
     uint32_t features[FEATURES]; // rows; 0 ends the list
@@ -33,6 +39,7 @@ static Event walk;
 static Row hidden, hidden_error;
 static float hidden_size, chance;
 static uint32_t node_row;
+static float eagerness;
 
 COMPACT void neural_init(size_t input_length) {
     row_mask = (1 << index_bits(input_length / 8, 19)) - 1;
@@ -40,6 +47,7 @@ COMPACT void neural_init(size_t input_length) {
     rows = allocate((row_mask + 1) * sizeof *rows);
     efforts = allocate((row_mask + 1) * sizeof *efforts);
     events = allocate((event_mask + 1) * sizeof *events);
+    eagerness = 1;
     recurrence_init();
     recurrence_step(&live.chunk, 0);
     recurrence_step(&replay.chunk, 0);
@@ -47,16 +55,16 @@ COMPACT void neural_init(size_t input_length) {
 
 static uint32_t row_of_node(int alphabet, Path node) { return hash(node, alphabet * 0x5555555555) >> 40 & row_mask; }
 
-static void prefetch_row(uint32_t row) {
+SHARED static void prefetch_row(uint32_t row) {
     __builtin_prefetch(&efforts[row]);
     UNROLLED for (int i = 0; i < UNIT_VECTORS; i += 2) __builtin_prefetch(&rows[row][i]);
 }
 
-static void add_scaled(Floats *restrict to, const Floats *restrict from, float factor) {
+SHARED static void add_scaled(Floats *restrict to, const Floats *restrict from, float factor) {
     UNROLLED for (int i = 0; i < UNIT_VECTORS; i++) to[i] = multiply_add(from[i], splat(factor), to[i]);
 }
 
-__attribute__((noinline)) static float dot(const Floats *a, const Floats *b) {
+SHARED static float dot(const Floats *a, const Floats *b) {
     Floats sums[4] = {};
     UNROLLED for (int i = 0; i < UNIT_VECTORS; i++) sums[i % 4] = multiply_add(a[i], b[i], sums[i % 4]);
     return sum_of(sums[0] + sums[1] + (sums[2] + sums[3]));
@@ -68,44 +76,49 @@ COMPACT static Event describe(int kind) {
         uint32_t row = context_hash(neural_features[kind][i], kind * FEATURES + i) % row_mask + 1;
         event.features[i] = row;
         prefetch_row(row);
-        if (!efforts[row]) randomize(rows[row], UNIT_VECTORS, 0.1f);
+        if (!efforts[row]) randomize(rows[row], UNIT_VECTORS, 0.03f);
     }
     return event;
 }
 
-__attribute__((noinline)) static void add_features(Floats *sum, const Event *event) {
+SHARED static void add_features(Floats *sum, const Event *event) {
     ROLLED for (int i = 0; i < FEATURES && event->features[i]; i++) add_scaled(sum, rows[event->features[i]], 1);
 }
 
 // `size` is the square of the error's length.
 static float rate_of(uint32_t row, float size, float caution) {
-    efforts[row] = efforts[row] * 0.9999f + size;
-    return 1 / __builtin_sqrtf(efforts[row] + caution);
+    efforts[row] = efforts[row] * 0.9998f + size * eagerness * eagerness;
+    return eagerness / __builtin_sqrtf(efforts[row] + caution);
 }
 
-__attribute__((noinline)) static void train_features(const Event *event, const Floats *error) {
-    float size = dot(error, error), rate = event->kind == STEP ? 0.5f : 0.3f;
+SHARED static void train_features(const Event *event, const Floats *error) {
+    float size = dot(error, error), rate = event->kind == STEP ? WORD_RATE : WALK_RATE;
     ROLLED for (int i = 0; i < FEATURES && event->features[i]; i++)
-        add_scaled(rows[event->features[i]], error, rate * rate_of(event->features[i], size, 1.0f));
+        add_scaled(rows[event->features[i]], error, rate * rate_of(event->features[i], size, 1));
 }
 
-__attribute__((noinline)) static void start_walk(const Reader *reader, const Event *event) {
+SHARED static void start_walk(const Reader *reader, const Event *event) {
     walk = *event;
     __builtin_memcpy(hidden, reader->chunk.results[reader->step].output, sizeof hidden);
     add_features(hidden, event);
-    ROLLED for (int i = 0; i < UNIT_VECTORS; i++) {
-        hidden[i] = _mm256_max_ps(hidden[i], hidden_error[i] = (Floats){});
+    // Replay drops one unit in eight, which keeps the network from learning the text by heart.
+    Ints lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    uint64_t dice = hash(next_random(), 0);
+    ROLLED for (int i = 0; i < UNIT_VECTORS; i++, dice >>= 3) {
+        if (reader == &replay) hidden[i] = keep_where(lanes != (int)(dice & 7), hidden[i]) * (8.0f / 7);
+        hidden[i] = keep_where(hidden[i] > 0, hidden[i]);
+        hidden_error[i] = (Floats){};
     }
     hidden_size = dot(hidden, hidden);
 }
 
-__attribute__((noinline)) static void finish_walk(Reader *reader) {
+SHARED static void finish_walk(Reader *reader) {
     Floats *output_error = reader->chunk.errors[reader->step].output;
     ROLLED for (int i = 0; i < UNIT_VECTORS; i++) output_error[i] += hidden_error[i] = keep_where(hidden[i] > 0, hidden_error[i]);
     train_features(&walk, hidden_error);
 }
 
-static float predict(Path node) {
+SHARED static float predict(Path node) {
     node_row = row_of_node(walk.kind, node);
     Floats log_odds = clamp(splat(dot(hidden, rows[node_row])), 12);
     chance = squash(log_odds)[0];
@@ -118,15 +131,15 @@ float neural_predict(Path node) {
     return predict(node);
 }
 
-void neural_learn(int bit) {
+SHARED void neural_learn(int bit) {
     float error = bit - chance;
     if (__builtin_fabsf(error) < 0.005f) return;
     add_scaled(hidden_error, rows[node_row], error);
-    add_scaled(rows[node_row], hidden, error * 0.3f * rate_of(node_row, error * error * hidden_size, 10.0f));
+    add_scaled(rows[node_row], hidden, error * NODE_RATE * rate_of(node_row, error * error * hidden_size, 10));
 }
 
 // Returns whether the word began a new chunk.
-__attribute__((noinline)) static bool take_step(Reader *reader, const Event *word) {
+SHARED static bool take_step(Reader *reader, const Event *word) {
     Chunk *chunk = &reader->chunk;
     if (++reader->step == CHUNK) {
         recurrence_trace(chunk);
@@ -140,7 +153,7 @@ __attribute__((noinline)) static bool take_step(Reader *reader, const Event *wor
     return reader->step == 0;
 }
 
-static void prefetch_event(const Event *event) {
+COMPACT static void prefetch_event(const Event *event) {
     ROLLED for (int i = 0; i < FEATURES && event->features[i]; i++) prefetch_row(event->features[i]);
     ROLLED for (Path node = event->leaf / 2; node > 63; node /= 2) prefetch_row(row_of_node(event->kind, node));
 }
@@ -151,17 +164,18 @@ static void replay_chunk(void) {
     if (chunks++ % CHUNKS_PER_PLACE == 0) position = next_random();
     for (uint32_t kept = at_most(event_count, event_mask + 1);;) {
         position %= kept;
-        const Event *event = &events[position++];
+        Event event = events[position++];
+        // Now and then the word itself is hidden, so that its class has to do the work.
+        if (event.kind == STEP && next_random() % 4 == 0) event.features[FEATURES - 1] = 0;
         prefetch_event(&events[position & event_mask]);
-        if (event->kind == STEP) {
-            if (take_step(&replay, event)) return;
+        if (event.kind == STEP) {
+            if (take_step(&replay, &event)) return;
             continue;
         }
-        if (!(7 >> event->kind & 1)) continue;
-        start_walk(&replay, event);
-        ROLLED for (int below = path_depth(event->leaf); below > 0; below--) {
-            predict(event->leaf >> below);
-            neural_learn(event->leaf >> (below - 1) & 1);
+        start_walk(&replay, &event);
+        ROLLED for (int below = path_depth(event.leaf); below > 0; below--) {
+            predict(event.leaf >> below);
+            neural_learn(event.leaf >> (below - 1) & 1);
         }
         finish_walk(&replay);
     }
@@ -170,7 +184,9 @@ static void replay_chunk(void) {
 COMPACT void neural_add_word(void) {
     Event word = events[event_count++ & event_mask] = describe(STEP);
     if (!take_step(&live, &word)) return;
-    for (int i = 0; i < 0; i++) replay_chunk();
+    eagerness = REPLAY_EAGERNESS;
+    for (int i = 0; i < REPLAYS; i++) replay_chunk();
+    eagerness = 1;
     recurrence_learn();
 }
 

@@ -20,7 +20,7 @@ uint32_t next_random(void) {
     return hash(hash(count++, 0), 0) >> 32;
 }
 
-COMPACT __attribute__((noinline)) void randomize(Floats *values, int vectors, float limit) {
+COMPACT SHARED void randomize(Floats *values, int vectors, float limit) {
     for (int i = 0; i < vectors * WIDTH; i++) ((float *)values)[i] = (int32_t)next_random() * 0x1p-31f * limit;
 }
 
@@ -29,17 +29,17 @@ COMPACT void recurrence_init(void) {
     recurrence_learn();
 }
 
-void recurrence_step(Chunk *chunk, int step) {
+SHARED void recurrence_step(Chunk *chunk, int step) {
     StepResult *result = &chunk->results[step];
     const Floats *memory = chunk->inputs[step].memory;
     *result = chunk->errors[step] = (StepResult){};
     matrix_add_rows(&forward, (Floats *)&chunk->inputs[step], (Floats *)result);
     ROLLED for (int i = 0; i < UNIT_VECTORS; i++) {
-        // Each unit leans to a span of its own, from one word to a hundred.
-        Floats gate = result->gates[i] = squash(clamp(result->gates[i] + (1.0f - i * (5.0f / UNIT_VECTORS)), 20));
+        // Each unit leans to a span of its own, from two words to a few hundred.
+        Floats gate = result->gates[i] = squash(clamp(result->gates[i] - i * (6.0f / UNIT_VECTORS), 20));
         Floats proposal = result->proposal[i] = squash(clamp(result->proposal[i] * 2, 20)) * 2 - 1;
         chunk->inputs[step + 1].memory[i] = multiply_add(gate, proposal - memory[i], memory[i]);
-        if (0) result->output[i] += chunk->inputs[step].word[i];
+        result->output[i] += chunk->inputs[step].word[i];
     }
 }
 
@@ -55,7 +55,7 @@ void recurrence_trace(Chunk *chunk) {
             error->gates[i] = taken * (1 - gate) * (proposal - chunk->inputs[step].memory[i]);
             error->proposal[i] = taken * (1 - proposal * proposal);
             input_error->memory[i] = later[i] - taken;
-            input_error->word[i] = 0 ? error->output[i] : (Floats){};
+            input_error->word[i] = error->output[i];
         }
         matrix_add_rows(&backward, (Floats *)error, (Floats *)input_error);
     }
@@ -68,13 +68,13 @@ void recurrence_trace(Chunk *chunk) {
 }
 
 // Each weight moves by its gradient over the gradient's usual size, less and less as time goes by.
-void recurrence_learn(void) {
+SHARED void recurrence_learn(void) {
     static float rounds;
-    float rate = 0.003f / __builtin_sqrtf(++rounds * 0.001f + 1), forgetting = 0.005f + 0.995f / rounds;
+    float rate = 0.004f / __builtin_sqrtf(++rounds * 0.001f + 1), forgetting = 0.005f + 0.995f / rounds;
     ROLLED for (int i = 0; i < WEIGHT_VECTORS; i++) {
         Floats gradient = gradients[i];
         mean_squares[i] += (gradient * gradient + 1e-10f - mean_squares[i]) * forgetting;
-        weights[i] = weights[i] * (1 - rate * 0.02f) + gradient * rate / _mm256_sqrt_ps(mean_squares[i]);
+        weights[i] = weights[i] * (1 - rate * 0.05f) + gradient * rate / _mm256_sqrt_ps(mean_squares[i]);
         gradients[i] = (Floats){};
     }
     matrix_pack(&forward, weights, INPUTS, RESULT_VECTORS);

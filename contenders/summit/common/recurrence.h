@@ -6,7 +6,7 @@
 
 enum {
     UNIT_VECTORS = 128 / WIDTH, // the length of a word's input, of the memory and of the output
-    CHUNK = 32,                   // errors are traced back through this many words
+    CHUNK = 32,                 // errors are traced back through this many words
 };
 
 typedef struct {

@@ -11,6 +11,11 @@
 #define NEURAL 0
 #endif
 
+// How many chunks of earlier text the network trains on again for each new one.
+#ifndef REPLAYS
+#define REPLAYS 2
+#endif
+
 // The context table's largest size. Smaller inputs get TABLE_BYTES_PER_BYTE for each byte.
 #ifndef TABLE_MIB
 #define TABLE_MIB (FAST ? 512 : NEURAL ? 1408 : 1920)

@@ -8,7 +8,7 @@
 static Interval interval;
 static uint64_t code; // the eight bytes of the archive that line up with the interval
 
-COMPACT __attribute__((noinline)) static void refill(void) {
+COMPACT SHARED static void refill(void) {
     while (interval_has_byte(&interval)) {
         int byte = read_byte();
         if (byte < 0) _exit(1); // the archive was cut short
