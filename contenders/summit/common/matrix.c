@@ -18,7 +18,8 @@ void matrix_pack(Matrix *matrix, const Floats *values, int rows, int vectors) {
         Ints *quad = &matrix->quads[column / BLOCK_VECTORS * BLOCK_VECTORS * rows / 4 + column % BLOCK_VECTORS];
         ROLLED for (int row = 0; row < rows; row += 4, quad += BLOCK_VECTORS) {
             Ints bytes = {};
-            UNROLLED for (int i = 0; i < 4; i++) bytes |= (round_to_ints(values[(row + i) * vectors] * units) + OFFSET) << 8 * i;
+            UNROLLED for (int i = 0; i < 4; i++)
+                bytes |= (round_to_ints(values[(row + i) * vectors] * units) + OFFSET) << 8 * i;
             *quad = bytes;
         }
     }

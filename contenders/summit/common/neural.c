@@ -114,7 +114,8 @@ SHARED static void start_walk(const Reader *reader, const Event *event) {
 
 SHARED static void finish_walk(Reader *reader) {
     Floats *output_error = reader->chunk.errors[reader->step].output;
-    ROLLED for (int i = 0; i < UNIT_VECTORS; i++) output_error[i] += hidden_error[i] = keep_where(hidden[i] > 0, hidden_error[i]);
+    ROLLED for (int i = 0; i < UNIT_VECTORS; i++)
+        output_error[i] += hidden_error[i] = keep_where(hidden[i] > 0, hidden_error[i]);
     train_features(&walk, hidden_error);
 }
 

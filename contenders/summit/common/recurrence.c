@@ -63,7 +63,8 @@ void recurrence_trace(Chunk *chunk) {
     static Matrix errors;
     matrix_pack(&errors, (Floats *)chunk->errors, CHUNK, RESULT_VECTORS);
     transpose(transposed, (Floats *)chunk->inputs, CHUNK, INPUT_VECTORS);
-    ROLLED for (int i = 0; i < INPUTS; i++) matrix_add_rows(&errors, &transposed[i * CHUNK / WIDTH], &gradients[i * RESULT_VECTORS]);
+    ROLLED for (int i = 0; i < INPUTS; i++)
+        matrix_add_rows(&errors, &transposed[i * CHUNK / WIDTH], &gradients[i * RESULT_VECTORS]);
     chunk->inputs[0] = chunk->inputs[CHUNK];
 }
 

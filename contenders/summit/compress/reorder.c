@@ -27,7 +27,9 @@ static LIST(Page) pages;
 static LIST(Link) links;
 static Numbers *pages_of_word;
 
-static bool is_movable(size_t page) { return !FAST && page > 0 && pages.items[page].end - pages.items[page].start > SMALL_PAGE; }
+static bool is_movable(size_t page) {
+    return !FAST && page > 0 && pages.items[page].end - pages.items[page].start > SMALL_PAGE;
+}
 
 static void find_pages(const Text *text) {
     APPEND(pages, (Page){});
@@ -41,7 +43,8 @@ static void index_words(const Text *text, uint32_t page) {
     for (size_t i = pages.items[page].start; i < pages.items[page].end; i++) {
         uint32_t word = text->sequence.items[i];
         Numbers *users = &pages_of_word[word];
-        if (text->distinct.items[word].alphabet != WORDS || (users->count && users->items[users->count - 1] == page)) continue;
+        if (text->distinct.items[word].alphabet != WORDS || (users->count && users->items[users->count - 1] == page))
+            continue;
         APPEND(*users, page);
         APPEND(pages.items[page].words, word);
     }
