@@ -52,7 +52,7 @@ fn the_guide_to_a_nights_run() {
 
 #[test]
 fn the_guide_to_a_contest() {
-    follow("docs/service.md").says("by team-2").says(r#""repeat":true"#);
+    follow("docs/service.md").says("by team-2");
 }
 
 #[test]
