@@ -1,7 +1,7 @@
 //! Measures one entry with the least CPU that cannot change who the incumbent is.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use arh_contract::digest::sha256_of_parts;
 use arh_contract::wire::Packed;
@@ -12,11 +12,13 @@ use arh_scoring::{Data, Scored, pack};
 
 use crate::model::{Entry, Measurement};
 use crate::store::Tx;
-use crate::{Ledger, Result};
+use crate::{Ledger, Result, Status};
 
 /// Times on a shared machine move by a fifth, so clearly faster means under this share, and by this margin.
 const CLEARLY_FASTER_SHARE: f64 = 0.75;
 const CLEARLY_FASTER_BY_S: f64 = 0.05;
+/// Beyond what decoding would take.
+const BASELINE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Job {
     pub ledger: Ledger,
@@ -119,8 +121,22 @@ impl Job {
             || standing.is_none_or(|now| total_bytes <= now.to_beat(&self.entry.submission.gate)))
     }
 
+    /// A round's first entries run beside its baseline, and cannot tell what counts until that is decided.
+    fn await_baseline(&self, patience: Duration) -> Result<(), Failure> {
+        let deadline = Instant::now() + patience;
+        while !self.entry.is_baseline && Instant::now() < deadline && !self.watch.cancelled() {
+            let baseline = self.query(async |tx| tx.entry(tx.head.baseline).await)?;
+            if !baseline.pending || (baseline.wants_work() && baseline.status != Status::Running) {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(())
+    }
+
     /// Whether it could pass, or join the frontier by being clearly faster than all that are about as small.
     fn could_count(&self, total_bytes: u64, compress_cpu_s: f64) -> Result<bool, Failure> {
+        self.await_baseline(BASELINE_PATIENCE + Duration::from_secs_f64(compress_cpu_s))?;
         if self.could_pass(total_bytes)? {
             return Ok(true);
         }

@@ -32,6 +32,7 @@ fn a_diff_sent_again_after_it_was_accepted_is_the_same_entry() {
 #[test]
 fn a_size_that_cannot_count_is_not_decoded_and_never_ranks() {
     let fixture = Fixture::dial("");
+    fixture.incumbent();
     fixture.set_main("decompress", "return 1;");
     let skipped = fixture.set_total(110_000).submit().exits(1).json();
     assert_eq!((&skipped["status"], &skipped["verified"]), (&json!("not_improved"), &json!(false)));
