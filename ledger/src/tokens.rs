@@ -61,10 +61,6 @@ impl Ledger {
         Ok(doomed)
     }
 
-    pub async fn authenticate(&self, secret: &str) -> Result<Option<Caller>> {
-        self.token_holder(&sha256(secret.as_bytes())).await
-    }
-
     /// By the hash of the secret. The database holds that, so it must never be enough for a write.
     pub async fn token_holder(&self, hash: &str) -> Result<Option<Caller>> {
         let mut tx = self.store.read().await?;
