@@ -54,9 +54,7 @@ impl Ledger {
         let mut tx = self.store.read().await?;
         let baseline = tx.entry(tx.head.baseline).await?;
         let cause = match &baseline.error {
-            _ if tx.head.round_has_results && tx.head.fingerprint != self.challenge.fingerprint() => {
-                "the rules have changed since this round began".into()
-            }
+            _ if self.needs_new_round(&tx.head) => "the rules have changed since this round began".into(),
             _ if baseline.status == Status::Invalid => {
                 format!("the baseline, entry {}, is invalid: {}", baseline.id, baseline.reason)
             }

@@ -7,7 +7,7 @@ use crate::api::{Caller, EntryView, Verdict};
 use crate::decide::{advance, decided};
 use crate::intake::{clean_note, record};
 use crate::model::gate::Standing;
-use crate::model::{Change, Entry, Position, Submission};
+use crate::model::{Change, Entry, Head, Position, Submission};
 use crate::store::{Tx, listing_of};
 use crate::{EntryId, Error, Ledger, Result, Status};
 
@@ -137,6 +137,10 @@ impl Ledger {
         let mut tx = self.store.write().await?;
         self.check_rules(&mut tx).await?;
         tx.commit().await
+    }
+
+    pub(crate) fn needs_new_round(&self, head: &Head) -> bool {
+        head.round_has_results && head.fingerprint != self.challenge.fingerprint()
     }
 
     /// Results under different rules are never compared. Until a round has one, it follows the rules' changes.

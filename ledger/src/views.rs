@@ -62,7 +62,7 @@ impl Ledger {
             corpus: config.corpus.name.clone(),
             corpus_bytes: config.corpus.bytes,
             round: head.round,
-            rules_changed: head.round_has_results && head.fingerprint != self.challenge.fingerprint(),
+            rules_changed: self.needs_new_round(&head),
             incumbent: (&tx.entry(head.incumbent).await?).into(),
             baseline_bytes: head.standing.map(|standing| standing.baseline_bytes),
             to_beat: head.standing.map(|standing| standing.to_beat(&config.gate)),
