@@ -11,7 +11,7 @@ use arh_harness::tree::TreeError;
 use serde::Serialize;
 use similar::TextMerge;
 
-use crate::api::Content;
+use crate::api::{Content, Sources};
 use crate::desk::Desk;
 use crate::store::listing_of;
 use crate::{EntryId, Error, Result};
@@ -54,7 +54,7 @@ pub fn recorded_base(folder: &Path) -> Result<Option<EntryId>> {
 }
 
 /// Makes `folder` hold the sources of entry `id`, or the incumbent's. Hidden files stay.
-pub fn checkout(desk: &dyn Desk, id: Option<EntryId>, folder: &Path) -> Result<EntryId> {
+pub fn checkout(desk: &dyn Desk, id: Option<EntryId>, folder: &Path) -> Result<Sources> {
     let sources = desk.sources(id)?;
     let old = if folder.exists() { load(folder)? } else { Tree::default() };
     if !old.files().is_empty() && !desk.has_tree(&listing_of(&old).name)? {
@@ -64,7 +64,7 @@ pub fn checkout(desk: &dyn Desk, id: Option<EntryId>, folder: &Path) -> Result<E
         )));
     }
     replace(folder, &old, &sources.tree, sources.id)?;
-    Ok(sources.id)
+    Ok(sources)
 }
 
 #[derive(Debug, Serialize)]

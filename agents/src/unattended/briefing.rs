@@ -31,7 +31,7 @@ pub fn write(workplace: &Workplace, folder: &Path, timeout: Duration) -> Result<
     if to_beat.is_none() && (overview.rules_changed || !overview.incumbent.pending) {
         return Err(Error::Usage("nothing can be judged as things stand; see `arh status`".into()));
     }
-    workdir::checkout(desk, Some(id), &folder.join(FOLDER))?;
+    let incumbent = workdir::checkout(desk, Some(id), &folder.join(FOLDER))?;
     let goal = to_beat.map_or_else(String::new, |to_beat| {
         format!(" A total of {} bytes or less is accepted.", commas(to_beat))
     });
@@ -57,7 +57,7 @@ pub fn write(workplace: &Workplace, folder: &Path, timeout: Duration) -> Result<
         .iter()
         .try_for_each(|(name, text)| fs::write(folder.join(name), text))
         .or_host("write the agent's folder")?;
-    desk.sources(Some(id))
+    Ok(incumbent)
 }
 
 fn history_line(entry: &Summary) -> String {

@@ -27,7 +27,7 @@ pub struct RebaseOptions {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let id = workdir::checkout(&*context.any_desk()?, options.id, &options.to)?;
+    let id = workdir::checkout(&*context.any_desk()?, options.id, &options.to)?.id;
     let folder = options.to.display().to_string();
     context.ui.answer(&json!({"id": id, "folder": folder}), |_| format!("{folder} holds entry {id}"));
     Ok(Exit::Good)
