@@ -89,7 +89,7 @@ pub fn bare_pipeline(fixture: &Fixture) {
 /// A challenge on seeded text, with the baseline codec.
 pub fn with_baseline(corpus_bytes: usize) -> Fixture {
     let fixture = Fixture::on(arh_testkit::text(corpus_bytes, 9), "");
-    arh_harness::Tree::load(&repository().join("src"), u64::MAX)
+    arh_contract::Tree::load(&repository().join("src"), u64::MAX)
         .unwrap()
         .write(&fixture.path("src"))
         .unwrap();

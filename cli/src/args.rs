@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use arh_ledger::EntryId;
+use arh_api::EntryId;
 use clap::{Parser, Subcommand};
 use jiff::SignedDuration;
 

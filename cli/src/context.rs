@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use arh_api::{Client, Sources};
+use arh_client::{HttpClient, LocalClient};
 use arh_contract::config::FILE_NAME;
-use arh_contract::{Config, Failure, FailureKind, OrHost};
-use arh_harness::Tree;
-use arh_harness::tree::{FOLDER, TreeError};
+use arh_contract::tree::{FOLDER, TreeError};
+use arh_contract::{Config, Failure, FailureKind, OrHost, Tree};
+use arh_engine::{Challenge, Data};
 use arh_ledger::Ledger;
-use arh_ledger::api::Sources;
-use arh_ledger::desk::Desk;
-use arh_ledger::local::LocalDesk;
-use arh_scoring::{Challenge, Data};
-use arh_server::client::RemoteDesk;
 
 use crate::exit::Stop;
 use crate::ui::Ui;
@@ -101,11 +98,11 @@ impl Context {
         if sources.src.is_some() { self.challenge_or_default() } else { self.challenge() }
     }
 
-    /// The challenge, and the desk that takes its submissions.
-    pub fn desk(&self) -> Result<(Challenge, Box<dyn Desk>), Stop> {
+    /// The challenge, and the client that takes its submissions.
+    pub fn client(&self) -> Result<(Challenge, Box<dyn Client>), Stop> {
         let Some(server) = self.server()? else {
             let challenge = self.challenge()?;
-            return Ok((challenge.clone(), Box::new(self.local_desk(challenge)?)));
+            return Ok((challenge.clone(), Box::new(self.local_client(challenge)?)));
         };
         let mut challenge = server.challenge(&self.start()?)?;
         if let Some(here) = self.find()? {
@@ -117,27 +114,27 @@ impl Context {
     }
 
     /// For verbs that need nothing of the challenge's folder.
-    pub fn any_desk(&self) -> Result<Box<dyn Desk>, Stop> {
+    pub fn any_client(&self) -> Result<Box<dyn Client>, Stop> {
         Ok(match self.server()? {
             Some(server) => Box::new(server),
-            None => self.desk()?.1,
+            None => self.client()?.1,
         })
     }
 
     /// The one that `ARH_SERVER` names.
-    pub fn server(&self) -> Result<Option<RemoteDesk>, Stop> {
+    pub fn server(&self) -> Result<Option<HttpClient>, Stop> {
         let setting = |name| {
             let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
             Some(value).filter(|value| !value.is_empty())
         };
         let connect = |url: String| {
-            RemoteDesk::new(&url, setting("ARH_TOKEN").as_deref(), |note| Ui::new(false).note(note))
+            HttpClient::new(&url, setting("ARH_TOKEN").as_deref(), |note| Ui::new(false).note(note))
         };
         Ok(setting("ARH_SERVER").map(connect).transpose()?)
     }
 
-    pub fn local_desk(&self, challenge: Challenge) -> Result<LocalDesk, Stop> {
-        Ok(LocalDesk::open(challenge, Arc::new(self.ui.progress.clone()))?)
+    pub fn local_client(&self, challenge: Challenge) -> Result<LocalClient, Stop> {
+        Ok(LocalClient::open(challenge, Arc::new(self.ui.progress.clone()))?)
     }
 
     /// `None` for a challenge without a history.
@@ -145,7 +142,7 @@ impl Context {
         if !Ledger::exists(challenge) && self.server()?.is_none() {
             return Ok(None);
         }
-        Ok(Some(self.any_desk()?.sources(None)?))
+        Ok(Some(self.any_client()?.sources(None)?))
     }
 
     fn find(&self) -> Result<Option<Challenge>, Stop> {

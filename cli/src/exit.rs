@@ -2,11 +2,10 @@
 
 use std::fmt::Display;
 
+use arh_api::{Status, Summary};
 use arh_contract::config::ConfigError;
+use arh_contract::tree::TreeError;
 use arh_contract::{Failure, Outcome};
-use arh_harness::tree::TreeError;
-use arh_ledger::Status;
-use arh_ledger::api::Summary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -78,9 +77,9 @@ impl From<&Summary> for Exit {
     }
 }
 
-impl From<arh_ledger::Error> for Stop {
-    fn from(error: arh_ledger::Error) -> Self {
-        use arh_ledger::Error::*;
+impl From<arh_api::Error> for Stop {
+    fn from(error: arh_api::Error) -> Self {
+        use arh_api::Error::*;
         let status = match error {
             Usage(_) | NotFound(_) | Forbidden(_) | Conflict(_) | Quota { .. } => Exit::Usage,
             Host(_) => Exit::Error,

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
+use arh_engine::Challenge;
 use arh_grader::Corpus;
-use arh_scoring::Challenge;
 use include_dir::{Dir, include_dir};
 use toml_edit::{DocumentMut, Value, value};
 

@@ -1,7 +1,7 @@
 //! Any text at the edge of one of the decoder's batches reads as it does with plain base64.
 #![no_main]
 
-#[path = "../../contract/tests/wire/plain.rs"]
+#[path = "../../crates/contract/tests/wire/plain.rs"]
 #[expect(dead_code, reason = "only requests are read here")]
 mod plain;
 

@@ -2,7 +2,7 @@
 #![no_main]
 
 use arh_contract::Config;
-use arh_ledger::model::gate::Standing;
+use arh_gate::Standing;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(config) = Config::parse(text) else { return };

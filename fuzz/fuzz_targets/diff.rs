@@ -2,7 +2,7 @@
 #![no_main]
 
 use arh_contract::config::Submission;
-use arh_harness::Tree;
+use arh_contract::Tree;
 
 const BASE: [(&str, &[u8]); 4] = [
     ("compress/main.c", b"int a;\nint b;\n\nint main(void) {\n  return 0;\n}\nint a;\nint b;\n"),
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|diff: &[u8]| {
     let editable = vec!["src/compress/**".to_owned().try_into().unwrap()];
     let rules = Submission { editable, max_tree_bytes: 1 << 16, ..Submission::default() };
     let base = Tree::new(BASE.map(|(path, content)| (path.into(), content.into())).into(), u64::MAX).unwrap();
-    match arh_ledger::diff::apply(diff, &base, &rules) {
+    match arh_patch::apply(diff, &base, &rules) {
         Err(reason) => assert!(!reason.is_empty()),
         Ok(mut files) => {
             assert_eq!(files.remove("frozen.c").as_ref(), base.files().get("frozen.c"));

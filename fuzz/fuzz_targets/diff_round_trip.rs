@@ -2,8 +2,8 @@
 #![no_main]
 
 use arh_contract::config::Submission;
-use arh_harness::Tree;
-use arh_ledger::diff;
+use arh_contract::Tree;
+use arh_patch;
 
 type Files<'a> = Vec<(&'a str, &'a [u8])>;
 
@@ -18,8 +18,8 @@ libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], Files, Files)| {
     new.push(("main.c", after));
     let (Some(old), Some(new)) = (tree(old), tree(new)) else { return };
     if old != new {
-        let written = diff::render(&old, &new);
-        let applied = diff::apply(&written, &old, &Submission::default());
+        let written = arh_patch::render(&old, &new);
+        let applied = arh_patch::apply(&written, &old, &Submission::default());
         assert_eq!(applied.as_ref(), Ok(new.files()), "\n{}", written.escape_ascii());
     }
 });

@@ -1,7 +1,7 @@
 //! Any body, split anywhere, reads as it does with plain serde_json and base64.
 #![no_main]
 
-#[path = "../../contract/tests/wire/plain.rs"]
+#[path = "../../crates/contract/tests/wire/plain.rs"]
 mod plain;
 
 use arh_contract::FailureKind::NotJson;

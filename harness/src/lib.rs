@@ -6,7 +6,6 @@ mod parallel;
 mod sample;
 pub mod scratch;
 mod toolchain;
-pub mod tree;
 pub mod worker;
 
 pub use build::{Build, Programs, Variant, editor_flags, rebuild_script};
@@ -14,4 +13,3 @@ pub use compress::Compression;
 pub use parallel::in_parallel;
 pub use sample::sample;
 pub use toolchain::{Language, Toolchain};
-pub use tree::Tree;

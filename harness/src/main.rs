@@ -8,9 +8,9 @@ use std::process::exit;
 use std::time::Duration;
 
 use arh_cache::Cache;
-use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Unwatched};
-use arh_harness::tree::TreeError;
-use arh_harness::{Build, Language, Programs, Toolchain, Tree, Variant, worker};
+use arh_contract::tree::TreeError;
+use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Tree, Unwatched};
+use arh_harness::{Build, Language, Programs, Toolchain, Variant, worker};
 use arh_sandbox::Blob;
 use clap::{Parser, Subcommand};
 use tokio::net::TcpListener;

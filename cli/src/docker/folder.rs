@@ -5,13 +5,13 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use arh_contract::Tree;
 use arh_contract::config::FILE_NAME;
+use arh_contract::tree::FOLDER;
 use arh_contract::{Failure, OrHost};
+use arh_engine::Challenge;
 use arh_grader::{Corpus, write_atomically};
-use arh_harness::Tree;
 use arh_harness::scratch::Scratch;
-use arh_harness::tree::FOLDER;
-use arh_scoring::Challenge;
 use toml_edit::DocumentMut;
 
 const FROM_CHECKOUT: [&str; 5] =
@@ -46,7 +46,8 @@ impl Checkout {
         let members = manifest.get("workspace").and_then(|workspace| workspace.get("members")?.as_array());
         let crates =
             members.ok_or("its Cargo.toml lists no members")?.iter().filter_map(|name| name.as_str());
-        let paths = FROM_CHECKOUT.into_iter().chain(crates).map(|name| self.0.join(name));
+        let folders = crates.map(|member| member.trim_end_matches("/*"));
+        let paths = FROM_CHECKOUT.into_iter().chain(folders).map(|name| self.0.join(name));
         let copied = Command::new("cp").args(["-RHp", "--"]).args(paths).arg(folder).output()?;
         if copied.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&copied.stderr).into()) }
     }

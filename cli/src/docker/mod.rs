@@ -3,14 +3,14 @@
 mod folder;
 mod project;
 
+use arh_contract::Tree;
 use arh_contract::config::Limits;
 use arh_contract::wire::Packed;
 use arh_contract::{Failure, OrHost, Outcome, RunResult, Side, Usage};
+use arh_engine::{Challenge, Data, Scored};
 use arh_grader::{Corpus, Scorecard};
-use arh_harness::Tree;
 use arh_harness::scratch::Scratch;
 use arh_sandbox::Blob;
-use arh_scoring::{Challenge, Data, Scored};
 
 use crate::ui::Ui;
 use folder::Checkout;

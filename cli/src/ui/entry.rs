@@ -1,7 +1,7 @@
 //! Entries and the challenge's standing, for people.
 
+use arh_api::{EntryView, Overview, Summary};
 use arh_contract::text::{commas, shorten, signed};
-use arh_ledger::api::{EntryView, Overview, Summary};
 
 use super::result::figures;
 use super::table::{row, table};

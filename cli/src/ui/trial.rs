@@ -1,7 +1,7 @@
 //! A trial's report, for people.
 
 use arh_contract::text::{commas, signed};
-use arh_scoring::trial::{Look, TrialReport};
+use arh_engine::trial::{Look, TrialReport};
 
 use super::table::{row, table};
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use arh_agents::unattended::{Overseer, Plan, Turn};
 use arh_agents::{Office, Workplace};
+use arh_api::{Error, Status};
 use arh_contract::text::{commas, signed};
-use arh_ledger::{Error, Status};
 use serde_json::json;
 
 use crate::args::duration;
@@ -43,7 +43,7 @@ pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
     let plan =
         Plan { command: options.command, turns: options.count, deadline, turn_timeout: options.timeout };
     let turns = plan.run(&office, &context.ui)?;
-    let overview = office.workplace()?.desk.status()?;
+    let overview = office.workplace()?.client.status()?;
     let accepted =
         turns.iter().flat_map(|turn| &turn.entry).filter(|entry| entry.status == Status::Accepted).count();
     context.ui.answer(&json!({"turns": turns, "status": overview}), |_| {
@@ -60,14 +60,14 @@ pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
 fn office(context: &Context) -> Result<Office, Stop> {
     let context = context.clone();
     let open = move || {
-        let (challenge, desk) = context.desk().map_err(|stop| match stop.status {
+        let (challenge, client) = context.client().map_err(|stop| match stop.status {
             Exit::Error => Error::Host(stop.message),
             _ => Error::Usage(stop.message),
         })?;
         let program = std::fs::read(challenge.root.join("PROGRAM.md"));
         let program = program
             .map_or(crate::template::PROGRAM.into(), |text| String::from_utf8_lossy(&text).into_owned());
-        Ok(Workplace { challenge, desk, program })
+        Ok(Workplace { challenge, client, program })
     };
     Ok(Office::new(open)?)
 }

@@ -1,9 +1,7 @@
+use arh_api::{Client, EntryId, Sources};
 use arh_audit::{Audit, Beside, Depth};
-use arh_harness::Tree;
-use arh_ledger::EntryId;
-use arh_ledger::api::Sources;
-use arh_ledger::desk::Desk;
-use arh_scoring::Challenge;
+use arh_contract::Tree;
+use arh_engine::Challenge;
 
 use crate::context::{Context, SourceOptions};
 use crate::exit::{Exit, Stop};
@@ -32,15 +30,15 @@ pub struct Options {
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let challenge = &context.challenge()?;
     let subject = &match options.id {
-        Some(id) => context.any_desk()?.sources(Some(id))?.tree,
+        Some(id) => context.any_client()?.sources(Some(id))?.tree,
         None => options.sources.load(challenge)??,
     };
     let beside = match options.beside {
-        Some(id) => Some(context.any_desk()?.sources(Some(id))?),
+        Some(id) => Some(context.any_client()?.sources(Some(id))?),
         None => default_beside(subject, challenge, context)?,
     };
     let totals = match options.id.zip(beside.as_ref()) {
-        Some((id, beside)) => totals(&*context.any_desk()?, id, beside.id)?,
+        Some((id, beside)) => totals(&*context.any_client()?, id, beside.id)?,
         None => None,
     };
     let audit = Audit {
@@ -66,19 +64,19 @@ fn default_beside(subject: &Tree, challenge: &Challenge, context: &Context) -> R
     if incumbent.as_ref().is_none_or(|incumbent| incumbent.tree != *subject) {
         return Ok(incumbent);
     }
-    let desk = context.any_desk()?;
-    let line = desk.incumbents()?;
+    let client = context.any_client()?;
+    let line = client.incumbents()?;
     let round: Vec<_> =
         line.chunk_by(|one, next| one.round == next.round).next_back().unwrap_or_default().into();
     Ok(round
         .first()
         .filter(|_| round.len() > 1)
-        .map(|baseline| desk.sources(Some(baseline.id)))
+        .map(|baseline| client.sources(Some(baseline.id)))
         .transpose()?)
 }
 
 /// Scores compare only within a round.
-fn totals(desk: &dyn Desk, subject: EntryId, beside: EntryId) -> Result<Option<(u64, u64)>, Stop> {
-    let (subject, beside) = (desk.show(subject)?.summary, desk.show(beside)?.summary);
+fn totals(client: &dyn Client, subject: EntryId, beside: EntryId) -> Result<Option<(u64, u64)>, Stop> {
+    let (subject, beside) = (client.show(subject)?.summary, client.show(beside)?.summary);
     Ok(subject.total_bytes.zip(beside.total_bytes).filter(|_| subject.round == beside.round))
 }

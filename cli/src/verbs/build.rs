@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use arh_contract::config::FILE_NAME;
 use arh_contract::text::commas;
 use arh_contract::{Failure, OrHost, Unwatched};
+use arh_engine::Challenge;
 use arh_grader::write_atomically;
 use arh_harness::{Language, Variant};
 use arh_sandbox::Blob;
-use arh_scoring::Challenge;
 use serde::Serialize;
 use serde_json::json;
 

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use arh_ledger::{EntryId, workdir};
+use arh_api::EntryId;
+use arh_client::workdir;
 use serde_json::json;
 
 use crate::context::{Context, SourceOptions};
@@ -27,15 +28,15 @@ pub struct RebaseOptions {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let id = workdir::checkout(&*context.any_desk()?, options.id, &options.to)?.id;
+    let id = workdir::checkout(&*context.any_client()?, options.id, &options.to)?.id;
     let folder = options.to.display().to_string();
     context.ui.answer(&json!({"id": id, "folder": folder}), |_| format!("{folder} holds entry {id}"));
     Ok(Exit::Good)
 }
 
 pub fn rebase(options: RebaseOptions, context: &Context) -> Result<Exit, Stop> {
-    let (challenge, desk) = context.desk()?;
-    let rebased = workdir::rebase(&*desk, &options.sources.folder(&challenge), options.base)?;
+    let (challenge, client) = context.client()?;
+    let rebased = workdir::rebase(&*client, &options.sources.folder(&challenge), options.base)?;
     context.ui.answer(&rebased, |rebased| {
         let conflicts: String = rebased
             .conflicts

@@ -2,9 +2,9 @@ use arh_cache::Cache;
 use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::text::commas;
 use arh_contract::{Failure, OrHost};
+use arh_engine::Challenge;
 use arh_grader::{PinnedCorpus, Source};
 use arh_harness::{Language, Toolchain};
-use arh_scoring::Challenge;
 use serde::Serialize;
 use serde_json::json;
 

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use arh_ledger::{EntryId, export};
+use arh_api::EntryId;
+use arh_client::export;
 use serde_json::json;
 
 use crate::context::Context;
@@ -19,15 +20,15 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let (challenge, desk) = context.desk()?;
-    let id = options.id.map_or_else(|| desk.status().map(|overview| overview.incumbent.id), Ok)?;
+    let (challenge, client) = context.client()?;
+    let id = options.id.map_or_else(|| client.status().map(|overview| overview.incumbent.id), Ok)?;
     let folder = options
         .to
         .unwrap_or_else(|| if options.git { "export-git".into() } else { format!("export-{id}").into() });
     let what = if options.git {
-        format!("{} incumbents, up to entry {id}", export::export_git(&*desk, id, &folder)?)
+        format!("{} incumbents, up to entry {id}", export::export_git(&*client, id, &folder)?)
     } else {
-        export::export(&*desk, &challenge, id, &folder, &context.ui.progress)?;
+        export::export(&*client, &challenge, id, &folder, &context.ui.progress)?;
         format!("entry {id}")
     };
     let folder = folder.display().to_string();

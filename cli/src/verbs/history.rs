@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use arh_api::{EntryId, KeptFile, LogQuery, Status};
+use arh_client::kept_file;
 use arh_grader::ResultFolder;
-use arh_ledger::api::{KeptFile, LogQuery};
-use arh_ledger::{EntryId, Status};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantNames;
 
@@ -44,7 +44,7 @@ pub struct ShowOptions {
 }
 
 pub fn status(context: &Context) -> Result<Exit, Stop> {
-    let overview = context.any_desk()?.status()?;
+    let overview = context.any_client()?.status()?;
     context.ui.answer(&overview, entry::overview);
     Ok(if matches!(overview.incumbent.status, Status::Error | Status::Invalid) {
         Exit::Error
@@ -55,18 +55,18 @@ pub fn status(context: &Context) -> Result<Exit, Stop> {
 
 pub fn log(options: LogOptions, context: &Context) -> Result<Exit, Stop> {
     let LogOptions { grep, status, author, before, limit, frontier } = options;
-    let entries = context.any_desk()?.log(&LogQuery { grep, status, author, before, limit, frontier })?;
+    let entries = context.any_client()?.log(&LogQuery { grep, status, author, before, limit, frontier })?;
     context.ui.answer(&entries, |entries| entry::log(entries));
     Ok(Exit::Good)
 }
 
 /// Its exit status is that of the question, not of the entry; `wait` gives that.
 pub fn show(options: ShowOptions, context: &Context) -> Result<Exit, Stop> {
-    let (desk, id) = (context.any_desk()?, options.id);
-    let view = desk.show(id)?;
+    let (client, id) = (context.any_client()?, options.id);
+    let view = client.show(id)?;
     if let Some(folder) = &options.out {
         let (archive, decompressor) =
-            (desk.kept_file(id, KeptFile::Archive)?, desk.kept_file(id, KeptFile::Decompress)?);
+            (kept_file(&*client, id, KeptFile::Archive)?, kept_file(&*client, id, KeptFile::Decompress)?);
         let out = ResultFolder::clear_with_files(folder)?;
         out.keep(&archive, &decompressor)?;
         view.result.iter().try_for_each(|result| out.write(result))?;
@@ -75,10 +75,10 @@ pub fn show(options: ShowOptions, context: &Context) -> Result<Exit, Stop> {
         context.ui.answer(&view, entry::describe);
     } else if context.ui.json {
         let mut document = serde_json::json!(view);
-        document["diff"] = String::from_utf8_lossy(&desk.diff(id)?).into();
+        document["diff"] = String::from_utf8_lossy(&client.diff(id)?).into();
         context.ui.answer(&document, |_| String::new());
     } else {
-        context.ui.file(&desk.diff(id)?);
+        context.ui.file(&client.diff(id)?);
     }
     Ok(Exit::Good)
 }

@@ -1,12 +1,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use arh_client::LocalClient;
 use arh_contract::config::FILE_NAME;
 use arh_contract::text::commas;
 use arh_contract::{Config, OrHost, Unwatched};
+use arh_engine::{Challenge, Data};
 use arh_grader::{Corpus, write_atomically};
-use arh_ledger::local::LocalDesk;
-use arh_scoring::{Challenge, Data};
 use serde_json::json;
 
 use crate::context::Context;
@@ -70,7 +70,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     }
     template::write_missing(&challenge).or_host(&writing)?;
     if server.is_none() {
-        LocalDesk::create(challenge.clone(), std::sync::Arc::new(Unwatched))?;
+        LocalClient::create(challenge.clone(), std::sync::Arc::new(Unwatched))?;
     }
 
     let document =

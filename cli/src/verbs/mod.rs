@@ -61,6 +61,8 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
             context.ui.file(&script);
             Ok(Exit::Good)
         }
-        Verb::Drain => Ok(context.local_desk(context.challenge()?)?.drain_in_turn().map(|()| Exit::Good)?),
+        Verb::Drain => {
+            Ok(context.local_client(context.challenge()?)?.drain_in_turn().map(|()| Exit::Good)?)
+        }
     }
 }

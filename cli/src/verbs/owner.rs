@@ -1,8 +1,6 @@
 //! review, revoke and round.
 
-use arh_ledger::EntryId;
-use arh_ledger::api::Verdict;
-use arh_ledger::desk::Desk;
+use arh_api::{Client, EntryId, ReviewDecision};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::submit::report;
@@ -20,8 +18,8 @@ pub struct Reason {
 #[derive(clap::Args)]
 pub struct ReviewOptions {
     id: EntryId,
-    #[arg(value_parser = PossibleValuesParser::new(["approve", "reject"]).try_map(|name| name.parse::<Verdict>()))]
-    verdict: Verdict,
+    #[arg(value_parser = PossibleValuesParser::new(["approve", "reject"]).try_map(|name| name.parse::<ReviewDecision>()))]
+    verdict: ReviewDecision,
     #[command(flatten)]
     reason: Reason,
 }
@@ -43,17 +41,17 @@ pub struct RoundOptions {
 }
 
 pub fn review(options: ReviewOptions, context: &Context) -> Result<Exit, Stop> {
-    let desk = context.any_desk()?;
-    desk.review(options.id, options.verdict, &options.reason.text)?;
-    let status = report(&desk.wait(options.id, None)?, context);
+    let client = context.any_client()?;
+    client.review(options.id, options.verdict, &options.reason.text)?;
+    let status = report(&client.wait(options.id, None)?, context);
     // A rejection is what was asked for; an approval can still fall short of a newer incumbent.
-    Ok(if options.verdict == Verdict::Reject { Exit::Good } else { status })
+    Ok(if options.verdict == ReviewDecision::Reject { Exit::Good } else { status })
 }
 
 pub fn revoke(options: RevokeOptions, context: &Context) -> Result<Exit, Stop> {
-    let desk = context.any_desk()?;
-    let revoked = desk.revoke(options.id, &options.reason.text)?;
-    let incumbent = desk.status()?.incumbent.id;
+    let client = context.any_client()?;
+    let revoked = client.revoke(options.id, &options.reason.text)?;
+    let incumbent = client.status()?.incumbent.id;
     context
         .ui
         .answer(&revoked, |revoked| format!("{}The incumbent is entry {incumbent}.", describe(revoked)));
@@ -67,9 +65,9 @@ pub fn round(options: RoundOptions, context: &Context) -> Result<Exit, Stop> {
     if let Some(server) = context.server()? {
         return Ok(report(&server.wait(server.new_round(tree, &options.note)?.summary.id, None)?, context));
     }
-    let desk = context.local_desk(context.challenge()?)?;
-    let baseline = desk.new_round(tree, &options.note)?;
-    let status = report(&desk.wait(baseline.summary.id, None)?, context);
-    desk.drain()?;
+    let client = context.local_client(context.challenge()?)?;
+    let baseline = client.new_round(tree, &options.note)?;
+    let status = report(&client.wait(baseline.summary.id, None)?, context);
+    client.drain()?;
     Ok(status)
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use arh_contract::{Outcome, RunResult};
+use arh_engine::Scored;
 use arh_grader::{ResultFolder, WorkerClient};
-use arh_scoring::Scored;
 
 use crate::context::{Context, DataOptions, SourceOptions};
 use crate::docker;

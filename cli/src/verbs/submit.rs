@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use arh_ledger::api::{Content, EntryView, SubmitRequest};
-use arh_ledger::{EntryId, workdir};
+use arh_api::{Content, EntryId, EntryView, SubmitRequest};
+use arh_client::workdir;
 
 use crate::context::{Context, SourceOptions};
 use crate::exit::{Exit, Stop};
@@ -46,7 +46,7 @@ pub struct WaitOptions {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let (challenge, desk) = context.desk()?;
+    let (challenge, client) = context.client()?;
     let (folder, rules) = (options.sources.folder(&challenge), &challenge.config.submission);
     let content = match &options.diff {
         Some(path) => Content::Diff(read_diff(path, rules.max_diff_bytes)?),
@@ -54,28 +54,28 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     };
     let base = options.base.map_or_else(|| workdir::recorded_base(&folder), |base| Ok(Some(base)))?;
     if let Some(recorded) = base.filter(|_| options.base.is_none())
-        && !desk.show(recorded)?.incumbent
+        && !client.show(recorded)?.incumbent
     {
         context.ui.note(&format!(
             "its base is entry {recorded}, which is not the incumbent, because that was checked out to {}; see `arh rebase` and --base",
             folder.display()
         ));
     }
-    let submitted = desk.submit(SubmitRequest { content, note: options.note, base })?;
+    let submitted = client.submit(SubmitRequest { content, note: options.note, base })?;
     let id = submitted.summary.id;
     if submitted.summary.pending && !options.no_wait {
         context.ui.note(&format!("submitted as entry {id}"));
     }
-    let entry = desk.wait(id, options.no_wait.then_some(Duration::ZERO))?;
+    let entry = client.wait(id, options.no_wait.then_some(Duration::ZERO))?;
     Ok(report(&EntryView { repeat: submitted.repeat, ..entry }, context))
 }
 
 pub fn wait(options: WaitOptions, context: &Context) -> Result<Exit, Stop> {
-    Ok(report(&context.any_desk()?.wait(options.id, options.timeout)?, context))
+    Ok(report(&context.any_client()?.wait(options.id, options.timeout)?, context))
 }
 
 pub fn cancel(id: EntryId, context: &Context) -> Result<Exit, Stop> {
-    context.ui.answer(&context.any_desk()?.cancel(id)?, describe);
+    context.ui.answer(&context.any_client()?.cancel(id)?, describe);
     Ok(Exit::Good)
 }
 

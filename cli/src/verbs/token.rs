@@ -1,4 +1,4 @@
-use arh_ledger::api::{Role, Token};
+use arh_api::{Role, Token};
 use serde_json::json;
 
 use super::serve::Database;

@@ -1,5 +1,5 @@
 use arh_contract::Failure;
-use arh_scoring::trial::{Sweep, Trial};
+use arh_engine::trial::{Sweep, Trial};
 
 use crate::context::{Context, DataOptions, SourceOptions};
 use crate::exit::{Exit, Stop};
@@ -21,7 +21,7 @@ pub struct Options {
     each: bool,
     /// Compare with this entry [default: the incumbent]
     #[arg(long, value_name = "ID")]
-    beside: Option<arh_ledger::EntryId>,
+    beside: Option<arh_api::EntryId>,
     /// Skip the decompressor, and spread the runs over the cores
     #[arg(long)]
     compress_only: bool,
@@ -33,7 +33,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let sweep = &sweep(&options.defines).map_err(Stop::usage)?;
     let tree = options.sources.load(&challenge)??;
     let incumbent = match options.beside {
-        Some(id) => Some(context.any_desk()?.sources(Some(id))?),
+        Some(id) => Some(context.any_client()?.sources(Some(id))?),
         None => context.incumbent(&challenge)?,
     };
     let trial = Trial {

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use arh_contract::recipe::{C_FLAGS, COMPILE_FLAGS, CXX_FLAGS, LIBCXX_DEFINES, LINK_FLAGS, STRIP_FLAG};
+use arh_contract::tree::FOLDER;
 
 use super::{Unit, Variant};
 use crate::Language;
-use crate::tree::FOLDER;
 
 /// The flags that an editor needs to see the sources as the build does.
 pub fn editor_flags(toolchain: &Path, language: Language) -> Vec<OsString> {

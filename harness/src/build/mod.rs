@@ -10,16 +10,16 @@ use std::path::{Path, PathBuf};
 
 use arh_cache::Cache;
 use arh_contract::digest::sha256_of_parts;
-use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side, Stage, Watch, recipe};
+use arh_contract::tree::FOLDER;
+use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side, Stage, Tree, Watch, recipe};
 use arh_sandbox::{Blob, BlobWriter};
+
+use crate::scratch::Scratch;
+use crate::{Language, Toolchain, in_parallel};
+use step::Steps;
 
 pub use command::editor_flags;
 pub use script::rebuild_script;
-
-use crate::scratch::Scratch;
-use crate::tree::FOLDER;
-use crate::{Language, Toolchain, Tree, in_parallel};
-use step::Steps;
 
 const COMMON: &str = "common";
 const SMALLEST: &str = "#include <stdio.h>\nint main(void) { return getchar(); }\n";

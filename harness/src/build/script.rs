@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use arh_contract::recipe::ZIG_VERSION;
-use arh_contract::{Failure, OrHost, Side};
+use arh_contract::{Failure, OrHost, Side, Tree};
 
 use super::{Variant, command, own_units, units};
-use crate::{Language, Tree};
+use crate::Language;
 
 const START: &str = r#"set -eu
 cd "$(dirname "$0")"

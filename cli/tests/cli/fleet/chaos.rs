@@ -1,6 +1,6 @@
 //! Three runners and 200 submissions, while everything that can fail does.
 
-use arh_ledger::model::{Change, Event};
+use arh_gate::{Change, Event};
 use arh_testkit::{DIAL_BASELINE, Fixture, children_of, codec, eventually};
 use nix::sys::signal::Signal::{SIGCONT, SIGSTOP};
 use serde_json::Value;

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
-use arh_ledger::model::{Change, Event};
-use arh_ledger::{EntryId, Ledger};
-use arh_scoring::Challenge;
+use arh_api::EntryId;
+use arh_engine::Challenge;
+use arh_gate::{Change, Event};
+use arh_ledger::Ledger;
 use arh_testkit::{Fixture, Ran, Running, eventually};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use arh_ledger::model::Change;
+use arh_gate::Change;
 use arh_testkit::{Running, eventually, is_alive};
 use nix::sys::signal::Signal::SIGTERM;
 

@@ -11,7 +11,7 @@ fn an_export_works_and_rebuilds_to_the_same_bytes_without_arh() {
     fixture.arh(&["export", "1", "--to", "out"]).exits(0);
     fixture.arh(&["export", "1", "--to", "out"]).exits(2).says("not empty");
     let zig =
-        arh_scoring::Challenge::open(fixture.root()).unwrap().toolchain(&arh_contract::Unwatched).unwrap();
+        arh_engine::Challenge::open(fixture.root()).unwrap().toolchain(&arh_contract::Unwatched).unwrap();
     // Kept between runs, because zig takes most of a minute to build its libc.
     let zig_cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/zig-cache");
     let script = format!(

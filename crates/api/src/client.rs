@@ -1,0 +1,31 @@
+//! The submission verbs, as one interface over a local ledger or a server's.
+
+use std::io::Write;
+use std::time::Duration;
+
+use crate::{
+    EntryId, EntryView, KeptFile, LogQuery, Overview, Result, ReviewDecision, Sources, SubmitRequest, Summary,
+};
+
+/// Each call blocks. Only [`Client::wait`] waits for a verdict.
+pub trait Client: Send + Sync {
+    fn status(&self) -> Result<Overview>;
+    fn log(&self, query: &LogQuery) -> Result<Vec<Summary>>;
+    fn show(&self, id: EntryId) -> Result<EntryView>;
+    fn diff(&self, id: EntryId) -> Result<Vec<u8>>;
+    /// Of entry `id`, or of the incumbent.
+    fn sources(&self, id: Option<EntryId>) -> Result<Sources>;
+    fn copy_kept_file(&self, id: EntryId, file: KeptFile, to: &mut dyn Write) -> Result<()>;
+    fn incumbents(&self) -> Result<Vec<Summary>>;
+    fn has_tree(&self, tree_sha256: &str) -> Result<bool>;
+
+    fn submit(&self, request: SubmitRequest) -> Result<EntryView>;
+    fn cancel(&self, id: EntryId) -> Result<EntryView>;
+    fn review(&self, id: EntryId, verdict: ReviewDecision, reason: &str) -> Result<EntryView>;
+    fn revoke(&self, id: EntryId, reason: &str) -> Result<EntryView>;
+
+    /// Waits until the entry is decided, the host's faults hold it up, or `timeout` passes, and gives it as it is.
+    ///
+    /// With a timeout, even of zero, the work goes on without the caller. Without one, local work ends with it.
+    fn wait(&self, id: EntryId, timeout: Option<Duration>) -> Result<EntryView>;
+}

@@ -1,0 +1,11 @@
+//! What callers send and get, the same through the command line, HTTP and MCP.
+
+mod client;
+mod error;
+mod types;
+pub mod wire;
+
+pub use arh_gate::{EntryId, Status};
+pub use client::Client;
+pub use error::{Error, Result};
+pub use types::*;

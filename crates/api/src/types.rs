@@ -1,0 +1,228 @@
+//! Requests and answers.
+
+use std::collections::BTreeMap;
+
+use arh_contract::result::{Host, Secondary};
+use arh_contract::{FailureKind, RunResult};
+use arh_gate::Entry;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{EntryId, Error, Result, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    /// No token: reads what is public.
+    Visitor,
+    Agent,
+    Owner,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caller {
+    pub name: String,
+    pub role: Role,
+}
+
+impl Caller {
+    pub const VISITOR: Self = Self { name: String::new(), role: Role::Visitor };
+
+    pub fn owns(&self, entry: &Entry) -> bool {
+        self.role == Role::Owner || (self.role == Role::Agent && self.name == entry.submission.author)
+    }
+
+    pub fn must_be_owner(&self) -> Result<()> {
+        (self.role == Role::Owner)
+            .then_some(())
+            .ok_or_else(|| Error::Forbidden("this needs the owner's token".into()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// A unified diff against the base.
+    Diff(Vec<u8>),
+    /// A whole tree, by paths from `src/`.
+    Files(BTreeMap<String, Vec<u8>>),
+    /// A folder that could not be taken as a tree, and why.
+    Unreadable(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct SubmitRequest {
+    pub content: Content,
+    pub note: String,
+    /// The incumbent by default.
+    pub base: Option<EntryId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ReviewDecision {
+    Approve,
+    Reject,
+}
+
+/// An entry as a row of the log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Summary {
+    pub id: EntryId,
+    pub status: Status,
+    /// Whether the gate has yet to decide it.
+    pub pending: bool,
+    pub total_bytes: Option<u64>,
+    /// False if the decompressor was skipped because the size could not count; such an entry never ranks.
+    pub verified: bool,
+    /// Bytes under the incumbent of its moment; negative if over.
+    pub gain: Option<i64>,
+    /// Of both sides.
+    pub cpu_s: Option<f64>,
+    pub class: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub failure: Option<FailureKind>,
+    pub author: String,
+    pub note: String,
+    pub base: Option<EntryId>,
+    pub round: u64,
+    pub submitted_at: Timestamp,
+    pub decided_at: Option<Timestamp>,
+}
+
+impl From<&Entry> for Summary {
+    fn from(entry: &Entry) -> Self {
+        let measured = entry.measurement.as_ref();
+        let error = entry.error.as_ref().filter(|_| entry.status == Status::Error);
+        Self {
+            id: entry.id,
+            status: entry.status,
+            pending: entry.pending,
+            total_bytes: entry.total_bytes(),
+            verified: measured.is_some_and(|measured| measured.verified),
+            gain: entry.gain,
+            cpu_s: measured.and_then(|measured| measured.cpu_s()),
+            class: measured.map(|measured| measured.host.class.clone()),
+            failure: error
+                .or(measured.and_then(|measured| measured.failure.as_ref()))
+                .map(|failure| failure.kind),
+            author: entry.submission.author.clone(),
+            note: entry.submission.note.clone(),
+            base: entry.submission.base,
+            round: entry.submission.round,
+            submitted_at: entry.submitted_at,
+            decided_at: entry.decided_at,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct EntryView {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// Why it has its status.
+    pub detail: String,
+    pub incumbent: bool,
+    /// In the answer to a submission: the same was sent before, and this is that entry.
+    pub repeat: bool,
+    /// Whether the caller may read its sources and files.
+    pub readable: bool,
+    pub tree_sha256: Option<String>,
+    pub fingerprint: Option<String>,
+    /// As `host` in result.json.
+    #[schema(value_type = Option<Object>)]
+    pub host: Option<Host>,
+    /// As `secondary` in result.json.
+    #[schema(value_type = Object)]
+    pub figures: Secondary,
+    /// The entry with the same executables whose run it shares.
+    pub reused_from: Option<EntryId>,
+    /// The owner's reason, if it was approved.
+    pub approval: Option<String>,
+    /// Whether the archive and the decompressor are kept.
+    pub has_files: bool,
+    /// Its ancestors, nearest first, up to 20.
+    pub lineage: Vec<EntryId>,
+    pub queue: Option<QueuePlace>,
+    /// Its result.json.
+    #[schema(value_type = Option<Object>)]
+    pub result: Option<RunResult>,
+    pub audit: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct QueuePlace {
+    /// 1 is the next to be decided.
+    pub place: u64,
+    /// From recent jobs; `None` before the first.
+    pub estimate_s: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Overview {
+    pub name: String,
+    pub corpus: String,
+    pub corpus_bytes: u64,
+    pub round: u64,
+    pub fingerprint: String,
+    /// If so, nothing is taken until the owner starts a new round.
+    pub rules_changed: bool,
+    pub incumbent: Summary,
+    pub baseline_bytes: Option<u64>,
+    /// The largest total that would pass; `None` until the baseline is measured.
+    pub to_beat: Option<u64>,
+    /// A total below this is held for the owner.
+    pub held_below: Option<u64>,
+    /// The bytes that this round's incumbents gained without the owner's approval.
+    pub unreviewed_gain: u64,
+    pub entries: u64,
+    pub pending: u64,
+    /// The first 20 of the pending, in order.
+    pub queue: Vec<Summary>,
+    pub held: Vec<EntryId>,
+    pub closes_at: Option<Timestamp>,
+    /// The number of the latest event.
+    pub seq: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct LogQuery {
+    /// Text in the note or the author's name, in any case.
+    pub grep: Option<String>,
+    pub status: Option<Status>,
+    pub author: Option<String>,
+    /// Only entries older than this one, to page back.
+    pub before: Option<EntryId>,
+    /// 50 by default.
+    pub limit: Option<u64>,
+    /// Only the verified entries that nothing beats on both size and CPU time within a runner class, smallest first.
+    pub frontier: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sources {
+    pub id: EntryId,
+    pub tree: arh_contract::Tree,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum KeptFile {
+    Archive,
+    Decompress,
+}
+
+/// An access token, without its secret.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Token {
+    /// The start of the secret's hash.
+    pub id: String,
+    pub name: String,
+    pub role: Role,
+    pub created_at: Timestamp,
+}

@@ -1,0 +1,90 @@
+//! Reading the owner's folders and the corpus.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use arh_contract::text::commas;
+use arh_contract::{Failure, FailureKind, OrHost};
+use arh_engine::Challenge;
+use arh_grader::Corpus;
+use arh_sandbox::reopen;
+use walkdir::WalkDir;
+
+const MAX_FILES: usize = 100_000;
+
+/// A folder of unrelated data that `[audit]` names.
+pub struct NamedSet<'a> {
+    pub category: &'a str,
+    pub private: bool,
+    pub key: String,
+    pub path: PathBuf,
+}
+
+pub fn named_sets(challenge: &Challenge) -> impl Iterator<Item = NamedSet<'_>> {
+    let rules = &challenge.config.audit;
+    let tables = [("unrelated", false, &rules.unrelated), ("private", true, &rules.private)];
+    tables.into_iter().flat_map(move |(table, private, folders)| {
+        folders.iter().map(move |(category, folder)| NamedSet {
+            category,
+            private,
+            key: format!("audit.{table}.{category}"),
+            path: challenge.root.join(folder),
+        })
+    })
+}
+
+/// Each reference's key in messages, and its path.
+pub fn named_references(challenge: &Challenge) -> impl Iterator<Item = (String, PathBuf)> {
+    let references = challenge.config.audit.references.iter();
+    references.map(|named| (format!("{named:?} of audit.references"), challenge.root.join(named)))
+}
+
+/// Whether all that the gate's audit will read is there. This spares a long run that could get no verdict.
+pub fn check_named_paths(challenge: &Challenge) -> Result<(), Failure> {
+    let sets = named_sets(challenge).filter(|_| challenge.config.audit.gate).map(|set| (set.key, set.path));
+    let mut named = named_references(challenge).chain(sets);
+    named.try_for_each(|(key, path)| list(&path).map(drop).map_err(|error| unusable(key, error)))
+}
+
+/// The owner's fault.
+pub fn unusable(key: impl Display, reason: impl Display) -> Failure {
+    Failure::new(FailureKind::InvalidSet, format!("cannot use {key} in autoresearch.toml: {reason}"))
+}
+
+/// The file `root`, or the plain files under it that are not hidden, in order. Errors name no file.
+pub fn list(root: &Path) -> io::Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    let shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(shown) {
+        let entry = entry.map_err(|error| {
+            error.into_io_error().unwrap_or_else(|| io::Error::other("its symlinks form a loop"))
+        })?;
+        if entry.file_type().is_file() {
+            files.push(entry.into_path());
+        }
+        if files.len() > MAX_FILES {
+            return Err(io::Error::other(format!("it holds over {} files", commas(MAX_FILES))));
+        }
+    }
+    if files.is_empty() { Err(io::Error::other("it holds no file")) } else { Ok(files) }
+}
+
+/// A path from [`list`], without the owner's folders above `root`.
+pub fn name(root: &Path, file: &Path) -> String {
+    file.strip_prefix(root.parent().unwrap_or(root)).unwrap_or(file).display().to_string()
+}
+
+pub fn read_start(file: File, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(max_bytes) as usize);
+    file.take(max_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn corpus_start(corpus: &Corpus, max_bytes: u64) -> Result<Vec<u8>, Failure> {
+    reopen(corpus.file()).and_then(|file| read_start(file, max_bytes)).or_host("read the corpus")
+}

@@ -1,0 +1,18 @@
+//! What every part of arh agrees on: the challenge file, the build's rules, the wire, results and failures.
+
+pub mod audit;
+pub mod config;
+pub mod digest;
+pub mod failure;
+pub mod recipe;
+pub mod result;
+pub mod text;
+pub mod tree;
+pub mod watch;
+pub mod wire;
+
+pub use config::Config;
+pub use failure::{Failure, FailureKind, OrHost, Outcome, Side};
+pub use result::{RunResult, Usage};
+pub use tree::Tree;
+pub use watch::{Stage, Unwatched, Watch};

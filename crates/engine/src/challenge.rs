@@ -1,0 +1,73 @@
+//! A challenge's folder and rules.
+
+use std::path::{Path, PathBuf};
+
+use arh_cache::Cache;
+use arh_contract::config::{ConfigError, FILE_NAME};
+use arh_contract::tree::{self, TreeError};
+use arh_contract::{Config, Failure, OrHost, Tree, Watch};
+use arh_grader::{Corpus, PinnedCorpus};
+use arh_harness::{Build, Programs, Toolchain, Variant};
+
+#[derive(Clone, Debug)]
+pub struct Challenge {
+    pub root: PathBuf,
+    pub config: Config,
+}
+
+/// What to compress.
+#[derive(Clone, Debug)]
+pub enum Data {
+    Pinned,
+    File(PathBuf),
+    Sample,
+}
+
+impl Challenge {
+    /// The challenge in the absolute path `folder`, or in its nearest parent that has one.
+    pub fn find(folder: &Path) -> Result<Option<Self>, ConfigError> {
+        folder.ancestors().find(|root| root.join(FILE_NAME).exists()).map(Self::open).transpose()
+    }
+
+    pub fn open(root: &Path) -> Result<Self, ConfigError> {
+        Ok(Self { root: root.to_owned(), config: Config::load(&root.join(FILE_NAME))? })
+    }
+
+    pub fn src(&self) -> PathBuf {
+        self.root.join(tree::FOLDER)
+    }
+
+    pub fn load_tree(&self, folder: &Path) -> Result<Tree, TreeError> {
+        Tree::load(folder, self.config.submission.max_tree_bytes)
+    }
+
+    /// Of the rules on the pinned corpus.
+    pub fn fingerprint(&self) -> String {
+        arh_grader::fingerprint(&self.config.corpus.sha256, &self.config.limits)
+    }
+
+    /// As many runs as this host's cores and memory hold at their caps.
+    pub fn runs_at_once(&self) -> Result<usize, Failure> {
+        let limits = &self.config.limits;
+        let by_memory =
+            arh_sandbox::host_memory_mib()? / limits.compress_memory_mib.max(limits.decompress_memory_mib);
+        Ok(std::thread::available_parallelism().map_or(1, usize::from).min(by_memory as usize).max(1))
+    }
+
+    pub fn toolchain(&self, watch: &dyn Watch) -> Result<Toolchain, Failure> {
+        Toolchain::find_or_fetch(&Cache::locate()?, &self.config.build.egress, watch)
+    }
+
+    pub fn corpus(&self, data: &Data, watch: &dyn Watch) -> Result<Corpus, Failure> {
+        match data {
+            Data::Pinned => PinnedCorpus(&self.config).open_or_fetch(watch),
+            Data::File(path) => Corpus::open(path),
+            Data::Sample => Corpus::from_blob("sample", &arh_harness::sample(&self.toolchain(watch)?)?)
+                .or_host("open the sample"),
+        }
+    }
+
+    pub fn build(&self, tree: &Tree, variant: &Variant, watch: &dyn Watch) -> Result<Programs, Failure> {
+        Build { cache: &Cache::locate()?, config: &self.config, tree, variant, watch }.run()
+    }
+}

@@ -1,0 +1,71 @@
+//! Access tokens. Only their hashes are stored.
+
+use arh_api::{Caller, Error, Result, Role, Token};
+use arh_contract::OrHost;
+use arh_contract::digest::sha256;
+use jiff::Timestamp;
+
+use crate::Ledger;
+
+const MAX_NAME_CHARACTERS: usize = 64;
+
+impl Ledger {
+    /// Gives the token and its secret, which cannot be had again.
+    pub async fn create_token(&self, name: &str, role: Role) -> Result<(Token, String)> {
+        if name.is_empty()
+            || name.trim() != name
+            || name.chars().count() > MAX_NAME_CHARACTERS
+            || name.contains(char::is_control)
+        {
+            return Err(Error::Usage(format!(
+                "an author's name is 1 to {MAX_NAME_CHARACTERS} characters on one line"
+            )));
+        }
+        let mut random = [0; 24];
+        getrandom::fill(&mut random).or_host("get random bytes")?;
+        let secret = format!("arh_{}", hex::encode(random));
+        let hash = sha256(secret.as_bytes());
+        let token = Token { id: hash[..12].into(), name: name.into(), role, created_at: Timestamp::now() };
+        let mut tx = self.store.write().await?;
+        tx.rows(
+            "INSERT INTO tokens VALUES ($1, $2)",
+            [hash.as_str().into(), serde_json::to_string(&token)?.as_str().into()],
+        )
+        .await?;
+        tx.commit().await?;
+        Ok((token, secret))
+    }
+
+    pub async fn tokens(&self) -> Result<Vec<Token>> {
+        let mut tokens: Vec<Token> =
+            self.store.read().await?.records("SELECT record FROM tokens", []).await?;
+        tokens.sort_by_key(|token| token.created_at);
+        Ok(tokens)
+    }
+
+    /// Revokes the token with this id, or all of an author's.
+    pub async fn revoke_tokens(&self, id_or_name: &str) -> Result<Vec<Token>> {
+        let mut doomed = self.tokens().await?;
+        doomed.retain(|token| token.id == id_or_name || token.name == id_or_name);
+        if doomed.is_empty() {
+            return Err(Error::NotFound(format!(
+                "no token has the id or name {id_or_name:?}; `arh token list` shows them"
+            )));
+        }
+        let mut tx = self.store.write().await?;
+        for token in &doomed {
+            tx.rows("DELETE FROM tokens WHERE sha256 LIKE $1", [format!("{}%", token.id).as_str().into()])
+                .await?;
+        }
+        tx.commit().await?;
+        Ok(doomed)
+    }
+
+    /// By the hash of the secret. The database holds that, so it must never be enough for a write.
+    pub async fn token_holder(&self, hash: &str) -> Result<Option<Caller>> {
+        let mut tx = self.store.read().await?;
+        let token: Option<Token> =
+            tx.records("SELECT record FROM tokens WHERE sha256 = $1", [hash.into()]).await?.pop();
+        Ok(token.map(|token| Caller { name: token.name, role: token.role }))
+    }
+}

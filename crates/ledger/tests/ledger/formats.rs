@@ -1,0 +1,41 @@
+//! What a release stored opens whole.
+
+use arh_api::{KeptFile, LogQuery, Status};
+use arh_engine::Challenge;
+use arh_ledger::Ledger;
+use arh_ledger::local::local_owner;
+use arh_testkit::Fixture;
+use sqlx::{Connection, SqliteConnection};
+
+async fn open_after(fixture: &Fixture, sql: &'static str) -> arh_api::Result<Ledger> {
+    std::fs::create_dir_all(fixture.path(".arh")).unwrap();
+    let url = format!("sqlite://{}?mode=rwc", fixture.path(".arh/ledger.db").display());
+    let mut database = SqliteConnection::connect(&url).await.unwrap();
+    sqlx::raw_sql(sql).execute(&mut database).await.unwrap();
+    database.close().await.unwrap();
+    Ledger::open(Challenge::open(fixture.root()).unwrap()).await
+}
+
+#[tokio::test]
+async fn format_1_opens_whole_and_a_later_format_is_left_alone() {
+    use Status::*;
+    let (fixture, owner) = (Fixture::new(""), &local_owner());
+    let ledger = open_after(&fixture, include_str!("format-1.sql")).await.unwrap();
+    let log = ledger.log(&LogQuery::default()).await.unwrap();
+    let statuses: Vec<Status> = log.iter().rev().map(|entry| entry.status).collect();
+    assert_eq!(statuses, [Accepted, Accepted, Revoked, Held, Refused, Invalid, Accepted]);
+    let overview = ledger.overview().await.unwrap();
+    assert_eq!((overview.round, overview.incumbent.total_bytes), (2, Some(5410)));
+    assert_eq!(ledger.events_after(0, u32::MAX).await.unwrap().len() as u64, overview.seq);
+
+    let entry = ledger.show(owner, 2).await.unwrap();
+    assert_eq!(entry.result.unwrap().primary.value, Some(4660));
+    assert_eq!(entry.approval.as_deref(), Some("owner: Read it"));
+    assert_eq!(ledger.kept_file(owner, 2, KeptFile::Archive).await.unwrap().to_vec().unwrap(), [0; 100]);
+    assert!(String::from_utf8(ledger.diff(owner, 2).await.unwrap()).unwrap().contains("z[100]"));
+    assert_eq!(ledger.tokens().await.unwrap()[0].name, "agent-1");
+    ledger.close().await;
+
+    let later = open_after(&fixture, "INSERT INTO arh_migrations VALUES (999, '', 0, 1, X'00', 0)").await;
+    assert!(matches!(later, Err(arh_api::Error::Usage(message)) if message.contains("upgrade arh")));
+}

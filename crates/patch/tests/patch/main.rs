@@ -1,0 +1,3 @@
+//! Diffs as people, models and programs write them.
+
+mod diffs;

@@ -1,0 +1,58 @@
+//! status, log and show.
+
+use arh_api::wire::MAX_PAGE;
+use arh_api::{EntryId, EntryView, Error, LogQuery, Overview, Summary};
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use serde::Serialize;
+
+use super::as_json;
+use crate::access::Who;
+use crate::app::{App, Shared};
+use crate::refusal::Reply;
+
+async fn remembered<T: Serialize>(
+    app: &App,
+    question: &str,
+    answer: impl Future<Output = arh_api::Result<T>>,
+) -> Reply<Response> {
+    let document = async { Ok(serde_json::to_vec(&answer.await?)?.into()) };
+    Ok(as_json(app.answers.get(&app.ledger, question, document).await?))
+}
+
+/// The incumbent, the size to beat and the queue
+#[utoipa::path(get, path = "/api/status", responses((status = 200, description = "The standing", body = Overview)))]
+pub async fn status(State(app): State<Shared>) -> Reply<Response> {
+    remembered(&app, "status", app.ledger.overview()).await
+}
+
+/// Entries, newest first
+#[utoipa::path(get, path = "/api/entries", params(LogQuery),
+    responses((status = 200, description = "At most 500", body = [Summary])))]
+pub async fn log(State(app): State<Shared>, Query(query): Query<LogQuery>) -> Reply<Response> {
+    if query.limit > Some(MAX_PAGE) {
+        return Err(Error::Usage(format!("`limit` is at most {MAX_PAGE}; page back with `before`")).into());
+    }
+    remembered(&app, &format!("{query:?}"), app.ledger.log(&query)).await
+}
+
+/// One entry
+#[utoipa::path(get, path = "/api/entries/{id}", responses((status = 200, description = "The entry", body = EntryView)))]
+pub async fn show(State(app): State<Shared>, who: Who, Path(id): Path<EntryId>) -> Reply<Json<EntryView>> {
+    Ok(Json(app.ledger.show(&who.caller, id).await?))
+}
+
+/// Every round's incumbents
+#[utoipa::path(get, path = "/api/incumbents",
+    responses((status = 200, description = "In the order in which they took over", body = [Summary])))]
+pub async fn incumbents(State(app): State<Shared>) -> Reply<Response> {
+    remembered(&app, "incumbents", app.ledger.incumbents()).await
+}
+
+/// Whether some entry has this `tree_sha256`
+#[utoipa::path(get, path = "/api/trees/{sha256}",
+    responses((status = 200, description = "True or false", body = bool, content_type = "application/json")))]
+pub async fn has_tree(State(app): State<Shared>, Path(sha256): Path<String>) -> Reply<Json<bool>> {
+    Ok(Json(app.ledger.has_tree(&sha256).await?))
+}

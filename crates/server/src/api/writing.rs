@@ -1,0 +1,124 @@
+//! The routes that add to the history.
+
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
+
+use arh_api::wire::{NewEntry, NewRound, Review, Revocation};
+use arh_api::{Caller, EntryId, EntryView, Error};
+use arh_contract::OrHost;
+use arh_contract::text::commas;
+use arh_contract::tree::MAX_FILES;
+use arh_contract::wire::body_bytes_for;
+use axum::Json;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use serde::de::DeserializeOwned;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::access::{Owner, Who};
+use crate::app::{App, Shared, aside};
+use crate::refusal::{Refusal, Reply};
+
+const UPLOADS_AN_AUTHOR: usize = 2;
+const UPLOAD_PATIENCE: Duration = Duration::from_secs(300);
+const ROOM_FOR_A_PATH: u64 = 256;
+
+type Answer = Reply<Json<EntryView>>;
+
+/// Submit a diff or a tree
+///
+/// It is on disk when this answers. A diff that does not fit is an entry too, with the status `refused`.
+/// Sending the same again gives the same entry, so a request that got no answer can be repeated.
+#[utoipa::path(post, path = "/api/entries", request_body = NewEntry, security(("token" = [])),
+    responses((status = 200, description = "The entry", body = EntryView)))]
+pub async fn submit(State(app): State<Shared>, who: Who, body: Body) -> Answer {
+    let (entry, _turn) = receive::<NewEntry>(&app, &who.caller, body).await?;
+    Ok(Json(app.ledger.submit(&who.caller, entry.try_into()?).await?))
+}
+
+/// Withdraw an entry that is not decided yet
+#[utoipa::path(post, path = "/api/entries/{id}/cancel", security(("token" = ["author"]), ("token" = ["owner"])),
+    responses((status = 200, description = "The entry", body = EntryView)))]
+pub async fn cancel(State(app): State<Shared>, who: Who, Path(id): Path<EntryId>) -> Answer {
+    Ok(Json(app.ledger.cancel(&who.caller, id).await?))
+}
+
+/// Queue an entry again that ended as `error`
+#[utoipa::path(post, path = "/api/entries/{id}/retry", security(("token" = ["author"]), ("token" = ["owner"])),
+    responses((status = 200, description = "The entry", body = EntryView)))]
+pub async fn retry(State(app): State<Shared>, who: Who, Path(id): Path<EntryId>) -> Answer {
+    app.ledger.retry(&who.caller, id).await?;
+    Ok(Json(app.ledger.show(&who.caller, id).await?))
+}
+
+/// Approve or reject a held entry
+#[utoipa::path(post, path = "/api/entries/{id}/review", security(("token" = ["owner"])),
+    responses((status = 200, description = "The entry", body = EntryView)))]
+pub async fn review(
+    State(app): State<Shared>,
+    Owner(owner): Owner,
+    Path(id): Path<EntryId>,
+    Json(review): Json<Review>,
+) -> Answer {
+    Ok(Json(app.ledger.review(&owner, id, review.verdict, &review.reason).await?))
+}
+
+/// Take out an entry and all that are built on it
+#[utoipa::path(post, path = "/api/entries/{id}/revoke", security(("token" = ["owner"])),
+    responses((status = 200, description = "The entry", body = EntryView)))]
+pub async fn revoke(
+    State(app): State<Shared>,
+    Owner(owner): Owner,
+    Path(id): Path<EntryId>,
+    Json(revocation): Json<Revocation>,
+) -> Answer {
+    Ok(Json(app.ledger.revoke(&owner, id, &revocation.reason).await?))
+}
+
+/// Start a round under the rules that the server was started with
+#[utoipa::path(post, path = "/api/rounds", request_body = NewRound, security(("token" = ["owner"])),
+    responses((status = 200, description = "The round's baseline", body = EntryView)))]
+pub async fn new_round(State(app): State<Shared>, Owner(owner): Owner, body: Body) -> Answer {
+    let (round, _turn) = receive::<NewRound>(&app, &owner, body).await?;
+    let tree =
+        round.files.map(|files| files.into_tree(app.config().submission.max_tree_bytes)).transpose()?;
+    Ok(Json(app.ledger.new_round(&owner, tree, &round.note).await?))
+}
+
+/// Reads a body that may hold a whole tree. The permit stands for its memory.
+async fn receive<T>(app: &App, caller: &Caller, body: Body) -> Reply<(T, OwnedSemaphorePermit)>
+where
+    T: DeserializeOwned + Send + 'static,
+{
+    let rules = &app.config().submission;
+    let max_bytes =
+        body_bytes_for(rules.max_tree_bytes.max(rules.max_diff_bytes)) + MAX_FILES as u64 * ROOM_FOR_A_PATH;
+    let too_large = || {
+        let message = format!(
+            "the body is cut off, or over {} bytes; see [submission] in the rules",
+            commas(max_bytes)
+        );
+        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+    };
+    if body.size_hint().lower() > max_bytes {
+        return Err(too_large());
+    }
+    let turns = {
+        let mut uploads = app.uploads.lock().unwrap_or_else(PoisonError::into_inner);
+        uploads
+            .entry(caller.name.clone())
+            .or_insert_with(|| Arc::new(Semaphore::new(UPLOADS_AN_AUTHOR)))
+            .clone()
+    };
+    let turn = turns.acquire_owned().await.or_host("wait for a turn")?;
+    let too_slow =
+        |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, format!("the body took over {UPLOAD_PATIENCE:?}"));
+    let read = tokio::time::timeout(UPLOAD_PATIENCE, axum::body::to_bytes(body, max_bytes as usize));
+    let text = read.await.map_err(too_slow)?.map_err(|_| too_large())?;
+    let parsed = aside(move || serde_json::from_slice(&text)).await?;
+    Ok((
+        parsed.map_err(|error| Error::Usage(format!("the body is not as /openapi.json has it: {error}")))?,
+        turn,
+    ))
+}

@@ -1,0 +1,180 @@
+//! The front page, and the rules.
+
+use std::sync::Arc;
+
+use arh_api::{LogQuery, Overview, Result};
+use arh_contract::config::ENWIK8_SHA256;
+use arh_contract::text::{commas, shorten};
+use arh_ledger::Ledger;
+use arh_ledger::board::Author;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use super::layout::{Live, page};
+use super::parts::{badge, entry_link, entry_path, entry_table, moment, tile};
+use super::{charts, ladder};
+use crate::access::Who;
+use crate::api::handout::handout;
+use crate::app::Shared;
+use crate::memo::{Lagging, Memo};
+use crate::refusal::Reply;
+
+const RECENT_ENTRIES: u64 = 15;
+const AUTHORS: u64 = 10;
+
+#[derive(Default)]
+pub struct FrontCache {
+    present: Memo<Arc<Present>>,
+    past: Arc<Lagging<Arc<Past>>>,
+}
+
+/// The parts that cost the same however long the history is.
+struct Present {
+    headline: Markup,
+    queue: Markup,
+    recent: Markup,
+    ladder: Option<Markup>,
+}
+
+/// The parts that read the whole round.
+struct Past {
+    charts: Markup,
+    authors: Markup,
+}
+
+/// The leaderboard
+#[utoipa::path(get, path = "/", tag = "pages", responses((status = 200, description = "A page", content_type = "text/html")))]
+pub async fn front_page(State(app): State<Shared>, who: Who) -> Reply<Markup> {
+    let (seq, past) = app.front.past.get(&app.ledger, past(app.ledger.clone())).await?;
+    let present = app.front.present.get(&app.ledger, "", present(&app.ledger)).await?;
+    let config = app.config();
+    let content = html! {
+        section.intro {
+            h1 { "The smallest archive and decompressor for " (config.corpus.name) }
+            p.quiet {
+                (commas(config.corpus.bytes)) " bytes, with " (commas(config.limits.cpu_s)) " s of CPU a side. "
+                @if let Some(at) = config.service.closes_at {
+                    strong { (if at <= Timestamp::now() { "Closed at " } else { "Closes at " }) (moment(at)) " UTC." } " "
+                }
+                a href="/rules" { "How to take part" }
+            }
+        }
+        (present.headline)
+        (past.charts)
+        div.columns {
+            (present.recent)
+            div.stack { (present.queue) @if let Some(ladder) = &present.ladder { (ladder) } (past.authors) }
+        }
+    };
+    Ok(page(&app, &who.caller, "Leaderboard", Live::after(seq), content))
+}
+
+async fn present(ledger: &Ledger) -> Result<Arc<Present>> {
+    let overview = ledger.overview().await?;
+    let recent = ledger.log(&LogQuery { limit: Some(RECENT_ENTRIES), ..LogQuery::default() }).await?;
+    let is_enwik8 = ledger.challenge().config.corpus.sha256 == ENWIK8_SHA256;
+    Ok(Arc::new(Present {
+        headline: headline(&overview, ledger.blocked_reason().await?),
+        queue: queue(&overview),
+        recent: html! {
+            section.card #recent {
+                h2 { "Recent entries" a href="/entries" { "All " (commas(overview.entries)) } }
+                (entry_table(&recent))
+            }
+        },
+        // An incumbent from before a change of rules may have been measured on other data.
+        ladder: is_enwik8
+            .then(|| ladder::ladder(overview.incumbent.total_bytes.filter(|_| !overview.rules_changed))),
+    }))
+}
+
+async fn past(ledger: Ledger) -> Result<Arc<Past>> {
+    let authors = authors(&ledger.leading_authors(AUTHORS).await?);
+    Ok(Arc::new(Past { charts: charts::charts(&ledger).await?, authors }))
+}
+
+fn headline(overview: &Overview, blocked_reason: Option<String>) -> Markup {
+    let incumbent = &overview.incumbent;
+    let (total, baseline) = (incumbent.total_bytes, overview.baseline_bytes);
+    let holder = html! {
+        (entry_link(incumbent.id))
+        @if total.is_some() { " by " bdi { (incumbent.author) } } @else { " is " (badge(incumbent.status)) }
+    };
+    let gained = baseline.zip(total).map(|(baseline, total)| baseline.saturating_sub(total));
+    let progress = html! {
+        @if let Some((gained, baseline)) = gained.zip(baseline) {
+            (format!("{:.2}%", 100.0 * gained as f64 / baseline as f64)) " of " (commas(baseline))
+        }
+        @if overview.round > 1 { ", in round " (overview.round) }
+    };
+    html! {
+        section.tiles #standing {
+            @if let Some(reason) = blocked_reason { p.card.warning.prose { "For now " (reason) } }
+            (tile("Incumbent", total.map(commas), holder))
+            (tile("To beat", overview.to_beat.map(commas), html! { "the largest total that passes" }))
+            (tile("Gained", gained.map(commas), progress))
+            (tile("Unreviewed", Some(commas(overview.unreviewed_gain)), html! { "gain that nobody approved" }))
+        }
+    }
+}
+
+fn queue(overview: &Overview) -> Markup {
+    let unlisted = overview.pending.saturating_sub(overview.queue.len() as u64);
+    html! {
+        section.card #queue {
+            h2 {
+                "Queue"
+                @if !overview.held.is_empty() { a href="/entries?status=held" { (commas(overview.held.len())) " held" } }
+            }
+            @if overview.queue.is_empty() { p.quiet { "Nothing is waiting." } }
+            table { @for entry in &overview.queue { tr {
+                td.id { a href=(entry_path(entry.id)) { (entry.id) } }
+                td.note { (shorten(&entry.note, 80)) div.quiet { bdi { (entry.author) } } }
+                td.number { (badge(entry.status)) }
+            } } }
+            @if unlisted > 0 { p.quiet { "and " (commas(unlisted)) " more" } }
+        }
+    }
+}
+
+fn authors(authors: &[Author]) -> Markup {
+    html! {
+        section.card #authors {
+            h2 { "Authors" }
+            @if authors.is_empty() {
+                p.quiet { "Nobody has beaten the baseline yet." }
+            } @else {
+                table {
+                    thead { tr { th { "Name" } th.number { "Accepted" } th.number { "Gained" } } }
+                    tbody { @for author in authors { tr {
+                        td.note { a href=(super::lists::by_author(&author.name)) { (author.name) } }
+                        td.number.quiet { (commas(author.accepted)) " of " (commas(author.entries)) }
+                        td.number.won { (commas(author.gain)) }
+                    } } }
+                }
+            }
+        }
+    }
+}
+
+/// How to take part, PROGRAM.md and the rules
+#[utoipa::path(get, path = "/rules", tag = "pages", responses((status = 200, description = "A page", content_type = "text/html")))]
+pub async fn rules_page(State(app): State<Shared>, who: Who, headers: HeaderMap) -> Reply<Markup> {
+    let handout = handout(&app).await?;
+    let content = html! {
+        section.card {
+            h1 { "Take part" }
+            p { "Ask the owner for a token. Then, with " code { "arh" } " installed:" }
+            pre { "export ARH_SERVER=" (app.site.url(&headers)) " ARH_TOKEN=…\n"
+                  "arh init challenge && cd challenge\n"
+                  "# read PROGRAM.md, and edit src/\n"
+                  "arh try\n"
+                  "arh submit -m 'The idea'" }
+        }
+        @if let Some(program) = &handout.program { section.card { h2 { "PROGRAM.md" } pre.prose { (program) } } }
+        section.card { h2 { "autoresearch.toml" } pre { (handout.rules) } }
+    };
+    Ok(page(&app, &who.caller, "Rules", Live::default(), content))
+}

@@ -1,0 +1,74 @@
+//! Small pieces that several pages show.
+
+use arh_api::{EntryId, Status, Summary};
+use arh_contract::text::{commas, shorten, signed};
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+const NOTE_BYTES: usize = 240;
+
+pub fn entry_path(id: EntryId) -> String {
+    format!("/entries/{id}")
+}
+
+pub fn entry_link(id: EntryId) -> Markup {
+    html! { a href=(entry_path(id)) { "entry " (id) } }
+}
+
+pub fn badge(status: Status) -> Markup {
+    html! { span.badge.(status) { (status.to_string().replace('_', " ")) } }
+}
+
+pub fn moment(at: Timestamp) -> Markup {
+    html! { time datetime=(format!("{at:.0}")) { (at.strftime("%Y-%m-%d %H:%M")) } }
+}
+
+pub fn seconds(seconds: f64) -> String {
+    let decimals = if seconds < 10.0 { 2 } else { usize::from(seconds < 100.0) };
+    format!("{} s", commas(format!("{seconds:.decimals$}")))
+}
+
+/// A headline figure.
+pub fn tile(label: &str, figure: Option<String>, remark: Markup) -> Markup {
+    html! {
+        div.card.tile {
+            h2 { (label) }
+            p.figure { (figure.as_deref().unwrap_or("–")) }
+            p.quiet { (remark) }
+        }
+    }
+}
+
+pub fn entry_table(entries: &[Summary]) -> Markup {
+    html! {
+        table.entries {
+            thead { tr {
+                th { "Entry" } th { "Status" } th { "Note" }
+                th.number { "Total" } th.number { "Gain" } th.number { "CPU" }
+            } }
+            tbody { @for entry in entries { (entry_row(entry)) } }
+        }
+        @if entries.iter().any(|entry| entry.total_bytes.is_some() && !entry.verified) {
+            p.quiet { "~ unverified: the size could not count, so the decompressor was not run." }
+        }
+    }
+}
+
+fn entry_row(entry: &Summary) -> Markup {
+    html! {
+        tr {
+            td.id { a href=(entry_path(entry.id)) { (entry.id) } }
+            td.status { (badge(entry.status)) }
+            td.note {
+                (shorten(&entry.note, NOTE_BYTES))
+                div.quiet {
+                    bdi { (entry.author) } " · " (moment(entry.submitted_at))
+                    @if let Some(kind) = entry.failure { " · " (kind) }
+                }
+            }
+            td.number.total { @if let Some(total) = entry.total_bytes { @if !entry.verified { "~" } (commas(total)) } }
+            td.number.gain.won[entry.status == Status::Accepted] { (entry.gain.map(signed).unwrap_or_default()) }
+            td.number.cpu { (entry.cpu_s.map(seconds).unwrap_or_default()) }
+        }
+    }
+}

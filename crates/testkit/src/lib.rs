@@ -1,0 +1,13 @@
+//! What the tests share. They drive the real binaries, the real compiler and the real sandbox.
+
+pub mod codec;
+mod dial;
+mod fixture;
+pub mod history;
+mod process;
+mod property;
+
+pub use dial::DIAL_BASELINE;
+pub use fixture::{Fixture, text};
+pub use process::{Ran, Running, binary, children_of, eventually, is_alive, repository};
+pub use property::seeded;
