@@ -7,7 +7,7 @@ use arh_api::{Client, Sources};
 use arh_client::{HttpClient, LocalClient};
 use arh_contract::config::FILE_NAME;
 use arh_contract::tree::{FOLDER, TreeError};
-use arh_contract::{Config, Failure, FailureKind, OrHost, Tree};
+use arh_contract::{Config, Failure, FaultKind, OrHost, Tree};
 use arh_engine::{Challenge, Data};
 use arh_ledger::Ledger;
 
@@ -56,7 +56,7 @@ impl SourceOptions {
     pub fn load(&self, challenge: &Challenge) -> Result<Result<Tree, Failure>, Stop> {
         match challenge.load_tree(&self.folder(challenge)) {
             Ok(tree) => Ok(Ok(tree)),
-            Err(TreeError::Refused(reason)) => Ok(Err(Failure::new(FailureKind::BuildFailed, reason))),
+            Err(TreeError::Refused(reason)) => Ok(Err(Failure::new(FaultKind::BuildFailed, reason))),
             Err(unreadable) => Err(unreadable.into()),
         }
     }
@@ -64,14 +64,16 @@ impl SourceOptions {
     /// The compiler always sees the tree as `src/`. This names the files as they stand from the challenge.
     pub fn with_real_paths(&self, challenge: &Challenge, failure: Failure) -> Failure {
         let real = self.src.as_ref().and_then(|folder| folder.canonicalize().ok());
-        let Some(real) = real.filter(|_| failure.kind == FailureKind::BuildFailed) else { return failure };
+        let Some(real) = real.filter(|_| failure.kind() == FaultKind::BuildFailed.into()) else {
+            return failure;
+        };
         let shown = real.strip_prefix(&challenge.root).unwrap_or(&real);
         let rename = |word: &str| match Path::new(word).strip_prefix(FOLDER) {
             Ok(_) => format!("{}{}", shown.display(), &word[FOLDER.len()..]),
             Err(_) => word.to_owned(),
         };
         let renamed: String = failure.detail().split_inclusive([' ', '\n']).map(rename).collect();
-        Failure::new(failure.kind, renamed)
+        Failure::new(failure.kind(), renamed)
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use arh_api::{Status, Summary};
 use arh_contract::config::ConfigError;
 use arh_contract::tree::TreeError;
-use arh_contract::{Failure, Outcome};
+use arh_contract::{Failure, Fault, HostError, Outcome};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -46,6 +46,18 @@ impl Stop {
 impl From<Failure> for Stop {
     fn from(failure: Failure) -> Self {
         Self { status: failure.outcome().into(), message: failure.to_string() }
+    }
+}
+
+impl From<HostError> for Stop {
+    fn from(error: HostError) -> Self {
+        Failure::from(error).into()
+    }
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Failure::from(fault).into()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Any file is refused as the submission's fault, or is static by a second, plain reading of its headers.
 #![no_main]
 
-use arh_contract::{FailureKind, Side};
+use arh_contract::{Side, FaultKind};
 use arh_sandbox::{Blob, Executable};
 
 const EM_X86_64: usize = 62;
@@ -10,7 +10,7 @@ const SEGMENT_BYTES: usize = 56;
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     if let Err(failure) = Executable::check(Blob::from_bytes(file).unwrap(), Side::Decompress) {
-        return assert_eq!(failure.kind, FailureKind::DecompressorNotStatic);
+        return assert_eq!(failure.kind(), FaultKind::DecompressorNotStatic.into());
     }
     let number =
         |at: usize, bytes| file[at..][..bytes].iter().rfold(0, |sum, byte| sum << 8 | *byte as usize);

@@ -4,7 +4,7 @@
 #[path = "../../crates/contract/tests/wire/plain.rs"]
 mod plain;
 
-use arh_contract::FailureKind::NotJson;
+use arh_contract::HostErrorKind::NotJson;
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     // The body picks its own pieces, so that a plain JSON file serves as a seed.
@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     assert_eq!(reply, plain::streamed_reply(body, &[usize::MAX]));
     // Damage inside a file's string is called bad base64, and goes unseen in a file that is ignored.
     match plain::reply(body) {
-        Err(NotJson) => assert!(request.is_none() && reply.is_err()),
+        Err(arh_contract::FailureKind::Host(NotJson)) => assert!(request.is_none() && reply.is_err()),
         expected => assert_eq!((request, reply), (plain::request(body), expected)),
     }
 });

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use arh_contract::text::commas;
 use arh_contract::wire::{self, Packed};
-use arh_contract::{Failure, FailureKind, OrHost, Stage, Watch};
+use arh_contract::{Failure, HostErrorKind, OrHost, Stage, Watch};
 use arh_sandbox::{Blob, BlobWriter};
 use ureq::http::{StatusCode, Uri, header};
 use ureq::{Agent, SendBody};
@@ -69,7 +69,7 @@ impl WorkerClient {
             };
             if started.elapsed() >= patience {
                 let detail = format!("the worker at {} was not ready within {patience:?}: {last}", self.url);
-                return Err(Failure::new(FailureKind::WorkerNotReady, detail));
+                return Err(Failure::new(HostErrorKind::WorkerNotReady, detail));
             }
             std::thread::sleep(PAUSE);
         }
@@ -78,11 +78,11 @@ impl WorkerClient {
 
     fn exchange(&self, agent: &Agent, corpus: &Corpus, max_bytes: u64) -> Result<Packed<Blob>, Failure> {
         let broken = |error: ureq::Error| {
-            Failure::new(FailureKind::Connection, format!("the exchange with the worker broke: {error}"))
+            Failure::new(HostErrorKind::Connection, format!("the exchange with the worker broke: {error}"))
         };
         let too_large = || {
             Failure::new(
-                FailureKind::TooLarge,
+                HostErrorKind::TooLarge,
                 format!("the worker's reply is over {} bytes", commas(max_bytes)),
             )
         };
@@ -97,7 +97,7 @@ impl WorkerClient {
             let mut said = Vec::new();
             let _ = body.as_reader().take(MAX_ERROR_BYTES).read_to_end(&mut said);
             let detail = format!("the worker answered {}: {}", head.status, String::from_utf8_lossy(&said));
-            return Err(Failure::new(FailureKind::Http(head.status.as_u16()), detail));
+            return Err(Failure::new(HostErrorKind::Http(head.status.as_u16()), detail));
         }
         if body.content_length().is_some_and(|length| length > max_bytes) {
             return Err(too_large());
@@ -141,7 +141,10 @@ fn within<T>(
     let interruption = || match watch.cancelled() {
         true => Some(Failure::cancelled()),
         false => (started.elapsed() >= deadline).then(|| {
-            Failure::new(FailureKind::Timeout, format!("the exchange with the worker took over {deadline:?}"))
+            Failure::new(
+                HostErrorKind::Timeout,
+                format!("the exchange with the worker took over {deadline:?}"),
+            )
         }),
     };
     std::thread::scope(|scope| {

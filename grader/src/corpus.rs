@@ -8,7 +8,7 @@ use std::path::Path;
 
 use arh_contract::digest::sha256_of_reader;
 use arh_contract::wire::Attachment;
-use arh_contract::{Failure, FailureKind, OrHost};
+use arh_contract::{HostError, HostErrorKind, OrHost};
 use arh_sandbox::{Blob, reopen};
 
 /// A zip's member is unpacked into memory.
@@ -31,13 +31,13 @@ fn stamp(file: &File) -> io::Result<Stamp> {
     file.metadata().map(|metadata| (metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
 }
 
-pub(crate) fn invalid_set(detail: impl Display) -> Failure {
-    Failure::new(FailureKind::InvalidSet, detail)
+pub(crate) fn invalid_set(detail: impl Display) -> HostError {
+    HostError::of_kind(HostErrorKind::InvalidSet, detail)
 }
 
 impl Corpus {
     /// A plain file, or the one member of a file whose name ends in `.zip`.
-    pub fn open(path: &Path) -> Result<Self, Failure> {
+    pub fn open(path: &Path) -> Result<Self, HostError> {
         let open = || {
             // Opening a named pipe would wait for a writer.
             if !path.metadata()?.is_file() {
@@ -64,7 +64,7 @@ impl Corpus {
     }
 
     /// The first `bytes`, as a corpus of their own.
-    pub fn prefix(&self, bytes: u64) -> Result<Self, Failure> {
+    pub fn prefix(&self, bytes: u64) -> Result<Self, HostError> {
         let copy =
             || Self::from_blob(self.name.clone(), &Blob::from_reader(reopen(&self.file)?.take(bytes))?);
         copy().or_host("copy the start of the corpus")
@@ -96,7 +96,7 @@ impl Corpus {
     }
 
     /// A log that grows during a run makes any verdict on it wrong, and that is not the submission's fault.
-    pub fn check_unchanged(&self) -> Result<(), Failure> {
+    pub fn check_unchanged(&self) -> Result<(), HostError> {
         if stamp(&self.file).or_host("look at the corpus")? == self.stamp {
             return Ok(());
         }

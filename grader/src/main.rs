@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arh_contract::text::commas;
-use arh_contract::{Config, Failure, OrHost, Unwatched};
+use arh_contract::{Config, HostError, OrHost, Unwatched};
 use arh_grader::{Corpus, PinnedCorpus, ResultFolder, Scorecard, WorkerClient, write_atomically};
 use clap::{Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -80,14 +80,14 @@ fn main() -> ExitCode {
 /// The error is an exit status and its message.
 fn with_config(
     arguments: &Arguments,
-    work: impl FnOnce(&Config) -> Result<(), Failure>,
+    work: impl FnOnce(&Config) -> Result<(), HostError>,
 ) -> Result<(), (u8, String)> {
     let config =
         Config::load_or_default(arguments.config.as_deref()).map_err(|error| (2, error.to_string()))?;
     work(&config).map_err(|failure| (3, failure.detail().into()))
 }
 
-fn fetch(config: &Config, folder: &Path) -> Result<(), Failure> {
+fn fetch(config: &Config, folder: &Path) -> Result<(), HostError> {
     let corpus = PinnedCorpus(config).open_or_fetch(&Unwatched)?;
     let path = folder.join(corpus.name());
     std::fs::create_dir_all(folder)
@@ -101,7 +101,7 @@ fn grade(
     worker: &WorkerClient,
     config: &Config,
     folder: &ResultFolder,
-) -> Result<(), Failure> {
+) -> Result<(), HostError> {
     // As a container's first process it would otherwise ignore these.
     for signal in [SIGTERM, SIGINT] {
         signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, Arc::new(true.into()))
@@ -119,7 +119,7 @@ fn grade(
     });
     let patience = arguments.startup_timeout.unwrap_or(Duration::from_secs(config.runner.startup_timeout_s));
     let mut files = None;
-    let result = card.finish(corpus.as_ref().map_err(Failure::clone), |card, corpus| {
+    let result = card.finish(Ok(corpus.as_ref().map_err(HostError::clone)?), |card, corpus| {
         let (verified, packed) = worker.grade(card, corpus, patience, &Unwatched)?;
         files = arguments.keep_files.then_some(packed);
         Ok(verified)

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use arh_contract::{Failure, OrHost, RunResult};
+use arh_contract::{HostError, OrHost, RunResult};
 use arh_sandbox::Blob;
 
 const RESULT: &str = "result.json";
@@ -17,16 +17,16 @@ pub struct ResultFolder(PathBuf);
 
 impl ResultFolder {
     /// Call before the run, so that a folder that cannot be written costs no waiting.
-    pub fn clear(folder: &Path) -> Result<Self, Failure> {
+    pub fn clear(folder: &Path) -> Result<Self, HostError> {
         Self::prepare(folder, &[RESULT, ITEMS])
     }
 
     /// For a run that will also [`keep`](Self::keep) its two files.
-    pub fn clear_with_files(folder: &Path) -> Result<Self, Failure> {
+    pub fn clear_with_files(folder: &Path) -> Result<Self, HostError> {
         Self::prepare(folder, &[RESULT, ITEMS, ARCHIVE, DECOMPRESSOR])
     }
 
-    fn prepare(folder: &Path, stale: &[&str]) -> Result<Self, Failure> {
+    fn prepare(folder: &Path, stale: &[&str]) -> Result<Self, HostError> {
         let prepare = || {
             fs::create_dir_all(folder)?;
             for name in stale {
@@ -43,13 +43,13 @@ impl ResultFolder {
         Ok(Self(folder.to_owned()))
     }
 
-    pub fn keep(&self, archive: &Blob, decompressor: &Blob) -> Result<(), Failure> {
+    pub fn keep(&self, archive: &Blob, decompressor: &Blob) -> Result<(), HostError> {
         self.put(ARCHIVE, archive.open().or_host("read the archive")?, 0o666)?;
         self.put(DECOMPRESSOR, decompressor.open().or_host("read the decompressor")?, 0o777)
     }
 
     /// result.json goes last: whoever sees it sees the rest.
-    pub fn write(&self, result: &RunResult) -> Result<(), Failure> {
+    pub fn write(&self, result: &RunResult) -> Result<(), HostError> {
         if let Some(items) = result.items() {
             self.put(ITEMS, format!("{items}\n").as_bytes(), 0o666)?;
         }
@@ -57,7 +57,7 @@ impl ResultFolder {
         self.put(RESULT, text.as_bytes(), 0o666).inspect_err(|_| drop(fs::remove_file(self.0.join(ITEMS))))
     }
 
-    fn put(&self, name: &str, content: impl Read, mode: u32) -> Result<(), Failure> {
+    fn put(&self, name: &str, content: impl Read, mode: u32) -> Result<(), HostError> {
         let path = self.0.join(name);
         write_atomically(&path, content, mode).or_host(format_args!("write {}", path.display()))
     }

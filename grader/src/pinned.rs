@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use arh_cache::{Cache, Download};
 use arh_contract::text::commas;
-use arh_contract::{Config, Failure, Stage, Watch};
+use arh_contract::{Config, HostError, Stage, Watch};
 
 use crate::corpus::{invalid_set, is_zip};
 use crate::{Corpus, write_atomically};
@@ -19,7 +19,7 @@ pub enum Source {
 }
 
 impl PinnedCorpus<'_> {
-    pub fn locate(&self) -> Result<Source, Failure> {
+    pub fn locate(&self) -> Result<Source, HostError> {
         let found = match &self.0.corpus.path {
             Some(path) => Some(path.clone()),
             None => self.find_in(&self.drop_folder(&Cache::locate()?)),
@@ -27,7 +27,7 @@ impl PinnedCorpus<'_> {
         Ok(found.map_or(Source::Remote, Source::Here))
     }
 
-    pub fn open_or_fetch(&self, watch: &dyn Watch) -> Result<Corpus, Failure> {
+    pub fn open_or_fetch(&self, watch: &dyn Watch) -> Result<Corpus, HostError> {
         match self.locate()? {
             Source::Here(path) => self.open(&path),
             Source::Remote => self.fetch(&Cache::locate()?, watch),
@@ -40,7 +40,7 @@ impl PinnedCorpus<'_> {
         [folder.join(name), folder.join(format!("{name}.zip"))].into_iter().find(|path| path.exists())
     }
 
-    pub fn open(&self, path: &Path) -> Result<Corpus, Failure> {
+    pub fn open(&self, path: &Path) -> Result<Corpus, HostError> {
         self.check(Corpus::open(path)?, path.display())
     }
 
@@ -49,7 +49,7 @@ impl PinnedCorpus<'_> {
         cache.root().join("corpora").join(&self.0.corpus.sha256[..16])
     }
 
-    fn check(&self, corpus: Corpus, origin: impl std::fmt::Display) -> Result<Corpus, Failure> {
+    fn check(&self, corpus: Corpus, origin: impl std::fmt::Display) -> Result<Corpus, HostError> {
         let pin = &self.0.corpus;
         if corpus.size() == pin.bytes && corpus.sha256() == pin.sha256 {
             return Ok(corpus.named(&pin.name));
@@ -63,7 +63,7 @@ impl PinnedCorpus<'_> {
         )))
     }
 
-    fn fetch(&self, cache: &Cache, watch: &dyn Watch) -> Result<Corpus, Failure> {
+    fn fetch(&self, cache: &Cache, watch: &dyn Watch) -> Result<Corpus, HostError> {
         let (pin, folder) = (&self.0.corpus, self.drop_folder(cache));
         let (url, kept) = (pin.url.as_deref().unwrap_or_default(), folder.join(&pin.name));
         let _lock = cache.lock(&folder, Stage::FetchCorpus, watch)?;

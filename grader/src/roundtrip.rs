@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
-use arh_contract::{Failure, FailureKind, OrHost, Side, Stage, Watch};
+use arh_contract::{Failure, FaultKind, OrHost, Side, Stage, Watch};
 use arh_sandbox::{Attempt, Blob, Executable, Program, Report, Sink};
 
 use crate::Corpus;
@@ -26,7 +26,7 @@ impl Decompression<'_> {
     pub fn run(self, archive: &Blob) -> Attempt<()> {
         match archive.open().or_host("open the archive") {
             Ok(archive) => self.attempt(archive.as_fd(), false),
-            Err(failure) => Attempt::failed(failure),
+            Err(failure) => Attempt::failed(failure.into()),
         }
     }
 
@@ -102,7 +102,7 @@ impl Comparison<'_> {
             Some(_) => format!("decompress wrote a wrong byte at offset {offset}"),
         };
         let context = if quote { self.context().or_host("read the corpus")? } else { String::new() };
-        Err(Failure::new(FailureKind::Mismatch, format!("{what}{}{context}", report.denial_note())))
+        Err(Failure::new(FaultKind::Mismatch, format!("{what}{}{context}", report.denial_note())))
     }
 
     fn context(&self) -> io::Result<String> {

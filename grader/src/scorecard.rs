@@ -8,7 +8,9 @@ use arh_contract::config::{Limits, max_archive_bytes};
 use arh_contract::digest::sha256_of_parts;
 use arh_contract::result::{Host, Primary, SCHEMA, Secondary};
 use arh_contract::text::commas;
-use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, RunResult, Side, Usage, Watch, recipe};
+use arh_contract::{
+    Config, Failure, FaultKind, HostError, OrHost, Outcome, RunResult, Side, Usage, Watch, recipe,
+};
 use arh_sandbox::{Blob, Executable};
 
 use crate::{Corpus, Decompression};
@@ -23,7 +25,7 @@ pub fn fingerprint(corpus_sha256: &str, limits: &Limits) -> String {
 pub fn admit_decompressor(decompressor: &Blob, limits: &Limits) -> Result<Executable, Failure> {
     if decompressor.size() > limits.max_decompressor_bytes {
         let detail = format!("decompress is over its cap of {} bytes", commas(limits.max_decompressor_bytes));
-        return Err(Failure::new(FailureKind::DecompressorTooLarge, detail));
+        return Err(Failure::new(FaultKind::DecompressorTooLarge, detail));
     }
     Executable::check(decompressor.clone(), Side::Decompress)
 }
@@ -98,7 +100,7 @@ impl<'a> Scorecard<'a> {
         if archive.size() > cap {
             let detail =
                 format!("the archive is over {} bytes, which is twice the corpus plus 1 MiB", commas(cap));
-            return Err(Failure::new(FailureKind::ArchiveTooLarge, detail));
+            return Err(Failure::new(FaultKind::ArchiveTooLarge, detail));
         }
         let attempt = std::thread::scope(|scope| {
             // The blob remembers its hash, which is wanted below.
@@ -117,13 +119,14 @@ impl<'a> Scorecard<'a> {
     /// Does `run` on the corpus, if that could be opened, and ends the card.
     pub fn finish(
         mut self,
-        corpus: Result<&Corpus, Failure>,
+        corpus: Result<&Corpus, HostError>,
         run: impl FnOnce(&mut Self, &Corpus) -> Result<Verified, Failure>,
     ) -> RunResult {
-        let verdict = corpus.and_then(|corpus| {
+        let verdict = corpus.map_err(Failure::from).and_then(|corpus| {
             self.note_corpus(corpus);
             let verdict = run(&mut self, corpus);
-            corpus.check_unchanged().and(verdict)
+            corpus.check_unchanged()?;
+            verdict
         });
         let mut result = self.result;
         result.timings.insert("total_ms".into(), self.started.elapsed().as_millis() as u64);

@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 
 use arh_contract::config::{Limits, max_archive_bytes};
 use arh_contract::text::commas;
-use arh_contract::{Failure, FailureKind, OrHost, Side, Stage, Watch};
+use arh_contract::{Failure, FaultKind, OrHost, Side, Stage, Watch};
 use arh_sandbox::{Attempt, Blob, BlobWriter, Ending, Executable, Program, Sink, reopen};
 
 pub struct Compression<'a> {
@@ -33,7 +33,7 @@ impl Compression<'_> {
         };
         let (input, input_bytes, archive) = match prepare().or_host("prepare the compressor's files") {
             Ok(prepared) => prepared,
-            Err(failure) => return Attempt::failed(failure),
+            Err(failure) => return Attempt::failed(failure.into()),
         };
         let cap = max_archive_bytes(input_bytes);
         let mut sink = Archive { archive, room: cap, input_bytes, peek, watch: self.watch };
@@ -43,10 +43,10 @@ impl Compression<'_> {
         Attempt::conclude(program.run(&mut sink), |report| match report.failure(Side::Compress) {
             Some(failure) => Err(failure),
             None if report.ending == Ending::Stopped => Err(Failure::new(
-                FailureKind::ArchiveTooLarge,
+                FaultKind::ArchiveTooLarge,
                 format!("compress wrote over {} bytes, which is twice its input plus 1 MiB", commas(cap)),
             )),
-            None => sink.archive.seal().or_host("seal the archive"),
+            None => Ok(sink.archive.seal().or_host("seal the archive")?),
         })
     }
 }

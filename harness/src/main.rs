@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use arh_cache::Cache;
 use arh_contract::tree::TreeError;
-use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Tree, Unwatched};
+use arh_contract::{Config, Failure, FaultKind, OrHost, Outcome, Tree, Unwatched};
 use arh_harness::{Build, Language, Programs, Toolchain, Variant, worker};
 use arh_sandbox::Blob;
 use clap::{Parser, Subcommand};
@@ -92,12 +92,12 @@ fn main() {
 fn prepare(config: &Config, cxx: bool) -> Result<(), Failure> {
     let toolchain = Toolchain::find_or_fetch(&Cache::locate()?, &config.build.egress, &Unwatched)?;
     let mut languages = [Language::C].into_iter().chain(cxx.then_some(Language::Cxx));
-    languages.try_for_each(|language| toolchain.libraries(language, &Unwatched).map(drop))
+    Ok(languages.try_for_each(|language| toolchain.libraries(language, &Unwatched).map(drop))?)
 }
 
 fn build(config: &Config, src: &Path, out: &Path) -> Result<(), Failure> {
     let tree = &match Tree::load(src, config.submission.max_tree_bytes) {
-        Err(TreeError::Refused(reason)) => return Err(Failure::new(FailureKind::BuildFailed, reason)),
+        Err(TreeError::Refused(reason)) => return Err(Failure::new(FaultKind::BuildFailed, reason)),
         loaded => or_exit(loaded, BAD_USAGE, "build"),
     };
     let built =

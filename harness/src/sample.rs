@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use arh_contract::{Failure, FailureKind, OrHost};
+use arh_contract::{HostError, HostErrorKind, OrHost};
 use arh_sandbox::Blob;
 
 use crate::Toolchain;
@@ -12,7 +12,7 @@ const SAMPLE_BYTES: usize = 1_500_000;
 const SAMPLE_SHA256: &str = "ecdf989a20887d8824fedb19d6a820f0eb4a29f10e04ab4655f7435ab6565fa5";
 
 /// The start of the toolchain's `lib/std/*.zig`, joined in the order of their names' bytes.
-pub fn sample(toolchain: &Toolchain) -> Result<Blob, Failure> {
+pub fn sample(toolchain: &Toolchain) -> Result<Blob, HostError> {
     let read = || -> io::Result<_> {
         let entries = fs::read_dir(toolchain.folder().join("lib/std"))?.map(|entry| Ok(entry?.path()));
         let mut paths = entries.collect::<io::Result<Vec<PathBuf>>>()?;
@@ -34,7 +34,7 @@ pub fn sample(toolchain: &Toolchain) -> Result<Blob, Failure> {
             "the sample is not the pinned one: the files in {} were changed",
             toolchain.folder().display()
         );
-        return Err(Failure::new(FailureKind::InvalidSet, detail));
+        return Err(HostError::of_kind(HostErrorKind::InvalidSet, detail));
     }
     Ok(blob)
 }

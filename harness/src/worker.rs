@@ -8,7 +8,7 @@ use std::time::Duration;
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
 use arh_contract::wire::{self, Attachment, Packed};
-use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side, Watch};
+use arh_contract::{Config, Failure, HostError, HostErrorKind, OrHost, Side, Watch, separate};
 use arh_sandbox::{BlobWriter, Executable};
 use axum::body::{Body, HttpBody};
 use axum::extract::connect_info::{Connected, IntoMakeServiceWithConnectInfo};
@@ -51,14 +51,14 @@ impl IntoResponse for Refusal {
     }
 }
 
-impl From<Failure> for Refusal {
-    fn from(failure: Failure) -> Self {
-        let status = match failure.kind {
-            FailureKind::NotJson => StatusCode::BAD_REQUEST,
-            FailureKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+impl From<HostError> for Refusal {
+    fn from(error: HostError) -> Self {
+        let status = match error.kind {
+            HostErrorKind::NotJson => StatusCode::BAD_REQUEST,
+            HostErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self(status, failure.detail().into())
+        Self(status, error.detail().into())
     }
 }
 
@@ -114,11 +114,7 @@ async fn run(
     let runner = worker.clone();
     let outputs = tokio::task::spawn_blocking(move || {
         let _turn = turn;
-        let output = |input| match runner.pack(input, &client) {
-            Err(failure) if failure.outcome() == Outcome::Error => Err(failure),
-            output => Ok(output),
-        };
-        inputs.into_iter().map(output).collect::<Result<Vec<_>, Failure>>()
+        inputs.into_iter().map(|input| separate(runner.pack(input, &client))).collect::<Result<Vec<_>, _>>()
     });
     let mut reply = wire::write_reply(outputs.await.or_host("run the compressor")??);
 

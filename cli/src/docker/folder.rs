@@ -8,7 +8,7 @@ use std::process::Command;
 use arh_contract::Tree;
 use arh_contract::config::FILE_NAME;
 use arh_contract::tree::FOLDER;
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 use arh_engine::Challenge;
 use arh_grader::{Corpus, write_atomically};
 use arh_harness::scratch::Scratch;
@@ -24,7 +24,7 @@ pub struct Checkout(PathBuf);
 
 impl Checkout {
     /// `ARH_CHECKOUT`, else the challenge's folder if it is one, else the one that this arh was built from.
-    pub fn find(challenge: &Challenge) -> Result<Self, Failure> {
+    pub fn find(challenge: &Challenge) -> Result<Self, HostError> {
         let built_from = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
         let places = match std::env::var_os("ARH_CHECKOUT").filter(|folder| !folder.is_empty()) {
             Some(folder) => vec![folder.into()],
@@ -33,7 +33,7 @@ impl Checkout {
         let found = places.iter().find(|place| FROM_CHECKOUT.iter().all(|file| place.join(file).is_file()));
         found.cloned().map(Self).ok_or_else(|| {
             let places: Vec<String> = places.iter().map(|place| place.display().to_string()).collect();
-            Failure::host(format!(
+            HostError::new(format!(
                 "--docker builds its images from arh's own sources, which are not in {}; set ARH_CHECKOUT to a \
                  checkout of arh",
                 places.join(" or ")
@@ -60,7 +60,7 @@ pub fn assemble(
     challenge: &Challenge,
     tree: &Tree,
     corpus: &Corpus,
-) -> Result<PathBuf, Failure> {
+) -> Result<PathBuf, HostError> {
     // The grader's user must be able to read the data, and no other user of this host.
     let private = scratch.path().join("private");
     let context = private.join("context");

@@ -37,7 +37,7 @@ impl Run<'_> {
             Ok((checkout, self.challenge.corpus(data, &self.ui.progress)?))
         });
         match ready {
-            Err(failure) => fail(Err(failure.clone()), failure),
+            Err(failure) => fail(Err(failure.clone()), failure.into()),
             Ok((checkout, corpus)) => tree
                 .and_then(|tree| self.compose(&checkout, tree, &corpus))
                 .unwrap_or_else(|failure| fail(Ok(&corpus), failure)),
@@ -74,7 +74,7 @@ impl Run<'_> {
 /// What `arh-worker build` printed, after the builder's own prefix.
 fn build_failure(line: &str) -> Option<Failure> {
     let failure: Failure = serde_json::from_str(line.split_once("arh-worker: ")?.1).ok()?;
-    Some(Failure::new(failure.kind, failure.detail()))
+    Some(Failure::new(failure.kind(), failure.detail()))
 }
 
 fn settings(limits: &Limits, corpus_bytes: u64) -> Vec<(&'static str, String)> {

@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use arh_contract::digest::sha256_of_parts;
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
@@ -28,10 +28,10 @@ pub struct Project<'a> {
 }
 
 /// Says what is missing, before anything is made that would need cleaning up.
-pub fn check_docker() -> Result<(), Failure> {
+pub fn check_docker() -> Result<(), HostError> {
     let ask = |arguments: &[&str], need: &str| {
         stdout_of(Command::new("docker").args(arguments).output())
-            .map_err(|trouble| Failure::host(format!("--docker needs {need}: {trouble}")))
+            .map_err(|trouble| HostError::new(format!("--docker needs {need}: {trouble}")))
     };
     ask(&["--version"], "the `docker` command")?;
     ask(&["compose", "version"], "Compose v2 or later, as `docker compose`")?;
@@ -47,7 +47,7 @@ impl<'a> Project<'a> {
     }
 
     /// Builds the images and runs them to the end. Gives compose's status and all that it printed.
-    pub fn up(&self) -> Result<(ExitStatus, String), Failure> {
+    pub fn up(&self) -> Result<(ExitStatus, String), HostError> {
         let path = self.folder.with_file_name("compose.log");
         let log = || String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
         let run = || -> io::Result<_> {
@@ -73,16 +73,16 @@ impl<'a> Project<'a> {
             stop(&mut child)
         };
         let status = run().or_host("run docker compose")?;
-        if self.exit.is_due() { Err(Failure::cancelled()) } else { Ok((status, log())) }
+        if self.exit.is_due() { Err(HostError::cancelled()) } else { Ok((status, log())) }
     }
 
-    pub fn read_result(&self) -> Result<Vec<u8>, Failure> {
+    pub fn read_result(&self) -> Result<Vec<u8>, HostError> {
         let cat = ["run", "--rm", "--no-deps", "--entrypoint", "cat", "grader", "/result/result.json"];
         stdout_of(self.command(&cat).output()).or_host("read the grader's result")
     }
 
     /// Copies the grader's /result out, and gives the copy's path.
-    pub fn copy_files(&self) -> Result<PathBuf, Failure> {
+    pub fn copy_files(&self) -> Result<PathBuf, HostError> {
         stdout_of(self.command(&["cp", "grader:/result", "../result"]).output())
             .or_host("copy the two files out of the grader")?;
         Ok(self.folder.with_file_name("result"))

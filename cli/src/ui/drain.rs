@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 /// Ready at the first signal. A second one ends the process at once.
-pub fn drain_on_signal() -> Result<impl Future<Output = ()> + Send + use<>, Failure> {
+pub fn drain_on_signal() -> Result<impl Future<Output = ()> + Send + use<>, HostError> {
     let mut signals = Signals::new([SIGINT, SIGTERM]).or_host("handle signals")?;
     let (announce, announced) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {

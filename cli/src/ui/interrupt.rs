@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -12,7 +12,7 @@ static SIGNALLED: AtomicBool = AtomicBool::new(false);
 static EXIT: Mutex<()> = Mutex::new(());
 
 /// Removes temporary folders before exiting. The kernel kills whatever arh was running.
-pub fn exit_cleanly_on_signals() -> Result<(), Failure> {
+pub fn exit_cleanly_on_signals() -> Result<(), HostError> {
     let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
     let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup)).or_host("handle signals")?;
     std::thread::spawn(move || {

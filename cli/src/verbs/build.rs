@@ -73,7 +73,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
                 return Err(failure.into());
             }
             let document =
-                json!({"outcome": failure.outcome(), "failure": failure.kind, "detail": failure.detail()});
+                json!({"outcome": failure.outcome(), "failure": failure.kind(), "detail": failure.detail()});
             context.ui.answer(&document, |_| String::new());
             Ok(failure.outcome().into())
         }

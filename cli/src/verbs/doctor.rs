@@ -1,7 +1,7 @@
 use arh_cache::Cache;
 use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::text::commas;
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 use arh_engine::Challenge;
 use arh_grader::{PinnedCorpus, Source};
 use arh_harness::{Language, Toolchain};
@@ -47,14 +47,14 @@ pub fn run(context: &Context) -> Result<Exit, Stop> {
 }
 
 /// Too little is only a warning: most programs use far less than their cap.
-fn memory(challenge: &Challenge) -> Result<String, Failure> {
+fn memory(challenge: &Challenge) -> Result<String, HostError> {
     let (host, cap) = (arh_sandbox::host_memory_mib()?, challenge.config.limits.compress_memory_mib);
     let caveat =
         if host < cap { format!(", but a compressor may take {} MiB", commas(cap)) } else { String::new() };
     Ok(format!("{} MiB{caveat}", commas(host)))
 }
 
-fn cache() -> Result<String, Failure> {
+fn cache() -> Result<String, HostError> {
     let cache = Cache::locate()?;
     let writable = std::fs::create_dir_all(cache.root()).and_then(|()| tempfile::tempfile_in(cache.root()));
     writable.map_err(|error| cache.unwritable(error))?;
@@ -62,7 +62,7 @@ fn cache() -> Result<String, Failure> {
     Ok(cache.root().display().to_string())
 }
 
-fn toolchain() -> Result<String, Failure> {
+fn toolchain() -> Result<String, HostError> {
     Ok(match Toolchain::find(&Cache::locate()?)? {
         None => format!("zig {ZIG_VERSION} will be fetched on first use, through pip or from ziglang.org"),
         Some(found) => {
@@ -77,7 +77,7 @@ fn toolchain() -> Result<String, Failure> {
     })
 }
 
-fn corpus(challenge: &Challenge) -> Result<String, Failure> {
+fn corpus(challenge: &Challenge) -> Result<String, HostError> {
     let (pinned, name) = (PinnedCorpus(&challenge.config), &challenge.config.corpus.name);
     Ok(match pinned.locate()? {
         Source::Here(path) => pinned.open(&path).map(|_| format!("{} matches its pin", path.display()))?,

@@ -58,7 +58,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
             if result.outcome == Outcome::Valid {
                 context.ui.note(&describe(&result));
             }
-            result.fail(&failure);
+            result.fail(&failure.into());
         }
     }
     Ok(report(&result, context))

@@ -1,4 +1,4 @@
-use arh_contract::Failure;
+use arh_contract::{Failure, HostError};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,6 +29,12 @@ impl From<sqlx::Error> for Error {
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
         Self::Host(format!("a record in the history cannot be read: {error}"))
+    }
+}
+
+impl From<HostError> for Error {
+    fn from(error: HostError) -> Self {
+        Self::Host(error.detail().into())
     }
 }
 

@@ -96,6 +96,7 @@ impl From<&Entry> for Summary {
     fn from(entry: &Entry) -> Self {
         let measured = entry.measurement.as_ref();
         let error = entry.error.as_ref().filter(|_| entry.status == Status::Error);
+        let fault = measured.and_then(|measured| measured.failure.as_ref());
         Self {
             id: entry.id,
             status: entry.status,
@@ -105,9 +106,7 @@ impl From<&Entry> for Summary {
             gain: entry.gain,
             cpu_s: measured.and_then(|measured| measured.cpu_s()),
             class: measured.map(|measured| measured.host.class.clone()),
-            failure: error
-                .or(measured.and_then(|measured| measured.failure.as_ref()))
-                .map(|failure| failure.kind),
+            failure: error.map(|error| error.kind.into()).or(fault.map(|fault| fault.kind.into())),
             author: entry.submission.author.clone(),
             note: entry.submission.note.clone(),
             base: entry.submission.base,

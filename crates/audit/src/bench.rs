@@ -83,5 +83,7 @@ impl Watch for Bench<'_> {
 }
 
 pub fn input(bytes: &[u8]) -> Result<Corpus, Failure> {
-    Blob::from_bytes(bytes).and_then(|blob| Corpus::from_blob("input", &blob)).or_host("store an input")
+    Ok(Blob::from_bytes(bytes)
+        .and_then(|blob| Corpus::from_blob("input", &blob))
+        .or_host("store an input")?)
 }

@@ -1,10 +1,10 @@
 //! Round trips of a codec, under caps that follow from its own pace. No run is made twice.
 
-use arh_contract::FailureKind::{CompressCpu, CompressTimeout, DecompressCpu, DecompressTimeout};
+use arh_contract::FaultKind::{self, CompressCpu, CompressTimeout, DecompressCpu, DecompressTimeout};
 use arh_contract::config::Limits;
 use arh_contract::digest::sha256_of_parts;
 use arh_contract::text::commas;
-use arh_contract::{Failure, FailureKind, OrHost, Outcome, Side, Watch};
+use arh_contract::{Failure, OrHost, Outcome, Side, Watch};
 use arh_grader::{Corpus, Decompression};
 use arh_harness::{Compression, Programs};
 use arh_sandbox::{Blob, Executable};
@@ -38,8 +38,10 @@ impl Trip {
         self.archive.as_ref().ok().map(|archive| archive.bytes)
     }
 
-    pub fn failed_as(&self, kinds: &[FailureKind]) -> bool {
-        self.archive.as_ref().is_err_and(|failure| kinds.contains(&failure.kind))
+    pub fn failed_as(&self, kinds: &[FaultKind]) -> bool {
+        self.archive
+            .as_ref()
+            .is_err_and(|failure| matches!(failure, Failure::Fault(fault) if kinds.contains(&fault.kind)))
     }
 
     pub fn ran_out_of_time(&self) -> bool {
@@ -48,7 +50,9 @@ impl Trip {
 
     /// The archive's size, or the kind of failure.
     pub fn cell(&self) -> String {
-        self.archive.as_ref().map_or_else(|failure| failure.kind.to_string(), |archive| commas(archive.bytes))
+        self.archive
+            .as_ref()
+            .map_or_else(|failure| failure.kind().to_string(), |archive| commas(archive.bytes))
     }
 
     /// The failure in words. The grader calls whatever it compares with "the corpus".

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use arh_contract::text::commas;
-use arh_contract::{Failure, FailureKind, OrHost};
+use arh_contract::{HostError, HostErrorKind, OrHost};
 use arh_engine::Challenge;
 use arh_grader::Corpus;
 use arh_sandbox::reopen;
@@ -42,15 +42,15 @@ pub fn named_references(challenge: &Challenge) -> impl Iterator<Item = (String, 
 }
 
 /// Whether all that the gate's audit will read is there. This spares a long run that could get no verdict.
-pub fn check_named_paths(challenge: &Challenge) -> Result<(), Failure> {
+pub fn check_named_paths(challenge: &Challenge) -> Result<(), HostError> {
     let sets = named_sets(challenge).filter(|_| challenge.config.audit.gate).map(|set| (set.key, set.path));
     let mut named = named_references(challenge).chain(sets);
     named.try_for_each(|(key, path)| list(&path).map(drop).map_err(|error| unusable(key, error)))
 }
 
 /// The owner's fault.
-pub fn unusable(key: impl Display, reason: impl Display) -> Failure {
-    Failure::new(FailureKind::InvalidSet, format!("cannot use {key} in autoresearch.toml: {reason}"))
+pub fn unusable(key: impl Display, reason: impl Display) -> HostError {
+    HostError::of_kind(HostErrorKind::InvalidSet, format!("cannot use {key} in autoresearch.toml: {reason}"))
 }
 
 /// The file `root`, or the plain files under it that are not hidden, in order. Errors name no file.
@@ -85,6 +85,6 @@ pub fn read_start(file: File, max_bytes: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn corpus_start(corpus: &Corpus, max_bytes: u64) -> Result<Vec<u8>, Failure> {
+pub fn corpus_start(corpus: &Corpus, max_bytes: u64) -> Result<Vec<u8>, HostError> {
     reopen(corpus.file()).and_then(|file| read_start(file, max_bytes)).or_host("read the corpus")
 }

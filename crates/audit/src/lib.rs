@@ -56,6 +56,7 @@ impl Audit<'_> {
         let corpus = self.challenge.corpus(&Data::Pinned, self.watch)?;
         let bench = Bench::new(self, &corpus)?;
         let parts = checks::run(&bench);
-        corpus.check_unchanged().and(parts)
+        corpus.check_unchanged()?;
+        parts
     }
 }

@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use arh_contract::{Failure, OrHost, Stage, Watch};
+use arh_contract::{HostError, OrHost, Stage, Watch};
 use etcetera::BaseStrategy;
 
 pub use download::{Download, tls_config};
@@ -21,7 +21,7 @@ pub struct Cache {
 
 impl Cache {
     /// `ARH_CACHE_DIR`, else `arh` in the XDG cache folder. Nothing is made until something is stored.
-    pub fn locate() -> Result<Self, Failure> {
+    pub fn locate() -> Result<Self, HostError> {
         let root = match std::env::var_os("ARH_CACHE_DIR").filter(|folder| !folder.is_empty()) {
             Some(folder) => std::path::absolute(folder).or_host("resolve ARH_CACHE_DIR")?,
             None => etcetera::choose_base_strategy()
@@ -45,8 +45,8 @@ impl Cache {
         name: &str,
         stage: Stage,
         watch: &dyn Watch,
-        fill: impl FnOnce(&Path) -> Result<(), Failure>,
-    ) -> Result<PathBuf, Failure> {
+        fill: impl FnOnce(&Path) -> Result<(), HostError>,
+    ) -> Result<PathBuf, HostError> {
         let folder = self.root.join(name);
         if folder.is_dir() {
             return Ok(folder);
@@ -63,14 +63,14 @@ impl Cache {
         Ok(folder)
     }
 
-    pub fn unwritable(&self, error: impl std::fmt::Display) -> Failure {
+    pub fn unwritable(&self, error: impl std::fmt::Display) -> HostError {
         let root = self.root.display();
-        Failure::host(format!(
+        HostError::new(format!(
             "cannot write to the cache {root}: {error}; mend that, or set ARH_CACHE_DIR to another folder"
         ))
     }
 
-    fn publish(&self, staging: &Path, folder: &Path) -> Result<(), Failure> {
+    fn publish(&self, staging: &Path, folder: &Path) -> Result<(), HostError> {
         let synced_then_renamed = || -> io::Result<()> {
             // Else a power cut could leave the folder's name without its files' contents.
             nix::unistd::syncfs(File::open(staging)?)?;
@@ -80,7 +80,7 @@ impl Cache {
     }
 
     /// Waits until no other process is making `target`, a path in the cache. Dropping the file lets go.
-    pub fn lock(&self, target: &Path, stage: Stage, watch: &dyn Watch) -> Result<File, Failure> {
+    pub fn lock(&self, target: &Path, stage: Stage, watch: &dyn Watch) -> Result<File, HostError> {
         let path = target.with_added_extension("lock");
         let create =
             || fs::create_dir_all(path.parent().unwrap_or(&self.root)).and_then(|()| File::create(&path));
@@ -89,7 +89,7 @@ impl Cache {
             match lock.try_lock() {
                 Ok(()) => return Ok(lock),
                 Err(TryLockError::Error(error)) => return Err(self.unwritable(error)),
-                Err(TryLockError::WouldBlock) if watch.cancelled() => return Err(Failure::cancelled()),
+                Err(TryLockError::WouldBlock) if watch.cancelled() => return Err(HostError::cancelled()),
                 Err(TryLockError::WouldBlock) => watch.progress(stage, None),
             }
             std::thread::sleep(Duration::from_millis(50));

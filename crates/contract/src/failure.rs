@@ -1,9 +1,10 @@
 //! Why a run has no score, and whose fault that is.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
+use crate::kind::{FailureKind, FaultKind, HostErrorKind};
 use crate::text::{printable, shorten};
 
 /// Keeps result.json under its 64 KiB even if every character needs escaping.
@@ -27,159 +28,119 @@ pub enum Side {
     Decompress,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-)]
-#[serde(into = "String", try_from = "String")]
-#[strum(serialize_all = "snake_case")]
-pub enum FailureKind {
-    BuildFailed,
-    BuildLimit,
-    CompressExit,
-    CompressCrash,
-    CompressCpu,
-    CompressTimeout,
-    CompressMemory,
-    CompressNotStatic,
-    DecompressExit,
-    DecompressCrash,
-    DecompressCpu,
-    DecompressTimeout,
-    DecompressMemory,
-    DecompressorNotStatic,
-    DecompressorTooLarge,
-    ArchiveTooLarge,
-    Mismatch,
-
-    InvalidSet,
-    GraderError,
-    WorkerNotReady,
-    Timeout,
-    TooLarge,
-    Connection,
-    #[strum(to_string = "http_{0}")]
-    Http(u16),
-    NotJson,
-    BadShape,
-    WrongCount,
-    Null,
-    Schema,
-}
-
-impl FailureKind {
-    pub fn outcome(self) -> Outcome {
-        use FailureKind::*;
-        match self {
-            BuildFailed
-            | BuildLimit
-            | CompressExit
-            | CompressCrash
-            | CompressCpu
-            | CompressTimeout
-            | CompressMemory
-            | CompressNotStatic
-            | DecompressExit
-            | DecompressCrash
-            | DecompressCpu
-            | DecompressTimeout
-            | DecompressMemory
-            | DecompressorNotStatic
-            | DecompressorTooLarge
-            | ArchiveTooLarge
-            | Mismatch => Outcome::Invalid,
-            InvalidSet | GraderError | WorkerNotReady | Timeout | TooLarge | Connection | Http(_)
-            | NotJson | BadShape | WrongCount | Null | Schema => Outcome::Error,
-        }
-    }
-
-    /// The kinds that a worker may put in an output.
-    pub fn is_workers(self) -> bool {
-        use FailureKind::*;
-        matches!(
-            self,
-            CompressExit
-                | CompressCrash
-                | CompressCpu
-                | CompressTimeout
-                | CompressMemory
-                | CompressNotStatic
-                | ArchiveTooLarge
-        )
-    }
-}
-
-impl From<FailureKind> for String {
-    fn from(kind: FailureKind) -> Self {
-        kind.to_string()
-    }
-}
-
-impl TryFrom<String> for FailureKind {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        match name.strip_prefix("http_") {
-            Some(status) => status.parse().ok().map(Self::Http),
-            None => name.parse().ok(),
-        }
-        .ok_or_else(|| format!("unknown failure kind {:?}", shorten(&name, 60)))
-    }
-}
-
-/// A kind and its detail. The detail is always short and safe to print, whoever wrote it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
-    pub kind: FailureKind,
+/// The codec's own doing. It is a verdict, and is never retried.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{kind}: {detail}")]
+pub struct Fault {
+    pub kind: FaultKind,
     detail: String,
 }
 
-impl Failure {
-    pub fn new(kind: FailureKind, detail: impl Display) -> Self {
-        Self { kind, detail: shorten(&printable(detail.to_string().trim_end()), MAX_DETAIL_BYTES) }
-    }
+/// The host's or the owner's doing. It is no verdict, and is never charged to a submission.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{kind}: {detail}")]
+pub struct HostError {
+    pub kind: HostErrorKind,
+    detail: String,
+}
 
-    pub fn host(detail: impl Display) -> Self {
-        Self::new(FailureKind::GraderError, detail)
-    }
+/// For a step that can end either way. [`separate`] takes the two apart.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(untagged)]
+pub enum Failure {
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error(transparent)]
+    Host(#[from] HostError),
+}
 
-    pub fn cancelled() -> Self {
-        Self::host("cancelled")
+/// A detail is always short and safe to print, whoever wrote it.
+fn clean_detail(detail: impl Display) -> String {
+    shorten(&printable(detail.to_string().trim_end()), MAX_DETAIL_BYTES)
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, detail: impl Display) -> Self {
+        Self { kind, detail: clean_detail(detail) }
     }
 
     pub fn detail(&self) -> &str {
         &self.detail
     }
+}
+
+impl HostError {
+    pub fn new(detail: impl Display) -> Self {
+        Self::of_kind(HostErrorKind::GraderError, detail)
+    }
+
+    pub fn of_kind(kind: HostErrorKind, detail: impl Display) -> Self {
+        Self { kind, detail: clean_detail(detail) }
+    }
+
+    pub fn cancelled() -> Self {
+        Self::new("cancelled")
+    }
+
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+}
+
+impl Failure {
+    pub fn new(kind: impl Into<FailureKind>, detail: impl Display) -> Self {
+        match kind.into() {
+            FailureKind::Fault(kind) => Fault::new(kind, detail).into(),
+            FailureKind::Host(kind) => HostError::of_kind(kind, detail).into(),
+        }
+    }
+
+    pub fn host(detail: impl Display) -> Self {
+        HostError::new(detail).into()
+    }
+
+    pub fn cancelled() -> Self {
+        HostError::cancelled().into()
+    }
+
+    pub fn kind(&self) -> FailureKind {
+        match self {
+            Self::Fault(fault) => fault.kind.into(),
+            Self::Host(error) => error.kind.into(),
+        }
+    }
+
+    pub fn detail(&self) -> &str {
+        match self {
+            Self::Fault(fault) => fault.detail(),
+            Self::Host(error) => error.detail(),
+        }
+    }
 
     pub fn outcome(&self) -> Outcome {
-        self.kind.outcome()
+        match self {
+            Self::Fault(_) => Outcome::Invalid,
+            Self::Host(_) => Outcome::Error,
+        }
     }
 }
 
-impl Display for Failure {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.kind, self.detail)
+/// Leaves the host's error outside, for `?`, and the codec's fault inside, as an answer.
+pub fn separate<T>(result: Result<T, Failure>) -> Result<Result<T, Fault>, HostError> {
+    match result {
+        Ok(value) => Ok(Ok(value)),
+        Err(Failure::Fault(fault)) => Ok(Err(fault)),
+        Err(Failure::Host(error)) => Err(error),
     }
 }
 
-impl std::error::Error for Failure {}
-
-/// Turns any error into the host's fault, saying what could not be done.
+/// Turns any error into the host's, saying what could not be done.
 pub trait OrHost<T> {
-    fn or_host(self, doing: impl Display) -> Result<T, Failure>;
+    fn or_host(self, doing: impl Display) -> Result<T, HostError>;
 }
 
 impl<T, E: Display> OrHost<T> for Result<T, E> {
-    fn or_host(self, doing: impl Display) -> Result<T, Failure> {
-        self.map_err(|error| Failure::host(format_args!("cannot {doing}: {error}")))
+    fn or_host(self, doing: impl Display) -> Result<T, HostError> {
+        self.map_err(|error| HostError::new(format_args!("cannot {doing}: {error}")))
     }
 }

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod config;
 pub mod digest;
 pub mod failure;
+mod kind;
 pub mod recipe;
 pub mod result;
 pub mod text;
@@ -12,7 +13,8 @@ pub mod watch;
 pub mod wire;
 
 pub use config::Config;
-pub use failure::{Failure, FailureKind, OrHost, Outcome, Side};
+pub use failure::{Failure, Fault, HostError, OrHost, Outcome, Side, separate};
+pub use kind::{FailureKind, FaultKind, HostErrorKind};
 pub use result::{RunResult, Usage};
 pub use tree::Tree;
 pub use watch::{Stage, Unwatched, Watch};

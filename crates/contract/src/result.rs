@@ -78,7 +78,7 @@ impl RunResult {
         self.outcome = failure.outcome();
         self.primary.value = None;
         self.failures = 1;
-        self.failure_kinds = BTreeMap::from([(failure.kind, 1)]);
+        self.failure_kinds = BTreeMap::from([(failure.kind(), 1)]);
         self.detail = Some(failure.detail().into());
     }
 

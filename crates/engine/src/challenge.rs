@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use arh_cache::Cache;
 use arh_contract::config::{ConfigError, FILE_NAME};
 use arh_contract::tree::{self, TreeError};
-use arh_contract::{Config, Failure, OrHost, Tree, Watch};
+use arh_contract::{Config, Failure, HostError, OrHost, Tree, Watch};
 use arh_grader::{Corpus, PinnedCorpus};
 use arh_harness::{Build, Programs, Toolchain, Variant};
 
@@ -47,23 +47,25 @@ impl Challenge {
     }
 
     /// As many runs as this host's cores and memory hold at their caps.
-    pub fn runs_at_once(&self) -> Result<usize, Failure> {
+    pub fn runs_at_once(&self) -> Result<usize, HostError> {
         let limits = &self.config.limits;
         let by_memory =
             arh_sandbox::host_memory_mib()? / limits.compress_memory_mib.max(limits.decompress_memory_mib);
         Ok(std::thread::available_parallelism().map_or(1, usize::from).min(by_memory as usize).max(1))
     }
 
-    pub fn toolchain(&self, watch: &dyn Watch) -> Result<Toolchain, Failure> {
+    pub fn toolchain(&self, watch: &dyn Watch) -> Result<Toolchain, HostError> {
         Toolchain::find_or_fetch(&Cache::locate()?, &self.config.build.egress, watch)
     }
 
-    pub fn corpus(&self, data: &Data, watch: &dyn Watch) -> Result<Corpus, Failure> {
+    pub fn corpus(&self, data: &Data, watch: &dyn Watch) -> Result<Corpus, HostError> {
         match data {
             Data::Pinned => PinnedCorpus(&self.config).open_or_fetch(watch),
             Data::File(path) => Corpus::open(path),
-            Data::Sample => Corpus::from_blob("sample", &arh_harness::sample(&self.toolchain(watch)?)?)
-                .or_host("open the sample"),
+            Data::Sample => {
+                let sample = arh_harness::sample(&self.toolchain(watch)?)?;
+                Corpus::from_blob("sample", &sample).or_host("open the sample")
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use arh_contract::config::max_archive_bytes;
 use arh_contract::wire::Packed;
-use arh_contract::{Failure, OrHost, RunResult, Side, Tree, Usage, Watch};
+use arh_contract::{Failure, HostError, OrHost, RunResult, Side, Tree, Usage, Watch};
 use arh_grader::{Corpus, Scorecard, Verified, WorkerClient, admit_decompressor};
 use arh_harness::{Compression, Programs, Variant};
 use arh_sandbox::{Blob, Executable};
@@ -59,7 +59,7 @@ impl Challenge {
         let corpus =
             arh_sandbox::check_host().and_then(|()| card.timed("corpus", || self.corpus(data, watch)));
         let mut files = None;
-        let result = card.finish(corpus.as_ref().map_err(Failure::clone), |card, corpus| {
+        let result = card.finish(corpus.as_ref().map_err(HostError::clone), |card, corpus| {
             let (verified, packed) = run(card, corpus)?;
             files = Some(packed);
             Ok(verified)

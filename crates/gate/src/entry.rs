@@ -1,4 +1,4 @@
-use arh_contract::Failure;
+use arh_contract::HostError;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +74,7 @@ pub struct Entry {
     pub full_run_wanted: bool,
     /// The host's faults since it was last queued, and the latest.
     pub errors: u32,
-    pub error: Option<Failure>,
+    pub error: Option<HostError>,
     /// Over the incumbent of the moment when it was decided.
     pub gain: Option<i64>,
     pub was_held: bool,

@@ -1,6 +1,6 @@
-use arh_contract::Failure;
 use arh_contract::config::Gate;
 use arh_contract::result::{Host, Secondary};
+use arh_contract::{Fault, HostError};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,7 @@ pub enum Change {
     Measured(Box<Measurement>),
     /// The host's fault.
     Errored {
-        failure: Failure,
+        failure: HostError,
     },
     /// Its size passes after all, so the steps that were skipped are needed; or its audit is out of date.
     FullRunWanted,
@@ -86,7 +86,7 @@ pub struct Measurement {
     pub figures: Secondary,
     pub verified: bool,
     /// The submission's fault, never the host's.
-    pub failure: Option<Failure>,
+    pub failure: Option<Fault>,
     /// The hash of both executables.
     pub programs: Option<String>,
     /// The entry whose run this is, if the executables were the same.

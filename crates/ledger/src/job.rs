@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arh_api::{Caller, EntryId, Error, Result, Status};
-use arh_contract::{Failure, Stage, Watch};
+use arh_contract::{HostError, Stage, Watch};
 use arh_gate::{Change, Entry, Measurement};
 
 use crate::Ledger;
@@ -20,7 +20,7 @@ pub enum Performed {
     /// Measured, or no longer wanted.
     Done,
     /// The host's fault. It is recorded, and the entry still wants work.
-    Errored(Failure),
+    Errored(HostError),
 }
 
 /// The caller's watch, and a flag of the job's own.
@@ -71,7 +71,7 @@ impl Ledger {
         let mut running = tokio::task::spawn_blocking(move || job.measure());
         let found = loop {
             match tokio::time::timeout(CANCEL_CHECK, &mut running).await {
-                Ok(ended) => break ended.unwrap_or_else(|panic| Err(Failure::host(panic))),
+                Ok(ended) => break ended.unwrap_or_else(|panic| Err(HostError::new(panic))),
                 Err(_) if self.is_unwanted(&entry).await.unwrap_or(false) => {
                     stop.0.unwanted.store(true, Ordering::Relaxed)
                 }
@@ -159,7 +159,7 @@ impl Ledger {
         tx.commit().await
     }
 
-    async fn note_error(&self, started: &Entry, failure: Failure) -> Result<Performed> {
+    async fn note_error(&self, started: &Entry, failure: HostError) -> Result<Performed> {
         let mut tx = self.store.write().await?;
         // The fault of a runner that has lost the job says nothing about the one that has it now.
         if !is_latest_start(started, &tx.entry(started.id).await?) {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use arh_api::{Result, Status};
 use arh_contract::digest::sha256_of_parts;
 use arh_contract::wire::Packed;
-use arh_contract::{Failure, OrHost, Outcome, RunResult, Tree, Watch};
+use arh_contract::{Failure, HostError, OrHost, RunResult, Tree, Watch, separate};
 use arh_engine::{Data, Scored, pack};
 use arh_gate::{Entry, Measurement};
 use arh_harness::{Programs, Variant};
@@ -44,7 +44,14 @@ enum Shortcut {
 
 impl Job {
     /// Blocks. An error is the host's fault.
-    pub fn measure(self) -> Result<Found, Failure> {
+    pub fn measure(self) -> Result<Found, HostError> {
+        self.score_and_audit().map_err(|failure| match failure {
+            Failure::Host(error) => error,
+            Failure::Fault(fault) => HostError::new(fault),
+        })
+    }
+
+    fn score_and_audit(self) -> Result<Found, Failure> {
         let started = Instant::now();
         arh_audit::check_named_paths(self.ledger.challenge())?;
         let tree = self.query(async |tx| tx.tree_of(&self.entry).await)?;
@@ -87,9 +94,9 @@ impl Job {
                 measurement.figures.archive_bytes = Some(archive_bytes);
                 measurement.figures.decompressor_bytes = Some(decompressor_bytes);
             }
-            (None, Some(failure)) if failure.outcome() == Outcome::Error => return Err(failure),
             (None, failure) => {
-                (measurement.verified, measurement.failure) = (failure.is_none(), failure);
+                let fault = separate(failure.map_or(Ok(()), Err))?.err();
+                (measurement.verified, measurement.failure) = (fault.is_none(), fault);
                 kept_result = Some(result);
             }
         }

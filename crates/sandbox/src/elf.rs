@@ -3,13 +3,15 @@
 use std::fs::Permissions;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 
-use arh_contract::{Failure, FailureKind, OrHost, Side};
+use arh_contract::{Failure, FaultKind, OrHost, Side};
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::dynamic::{DT_NEEDED, DT_NULL};
 use goblin::elf::header::{EI_CLASS, EI_DATA, ELFCLASS64, ELFDATA2LSB, EM_X86_64, ET_DYN, ET_EXEC};
 use goblin::elf::program_header::{PT_DYNAMIC, PT_INTERP, PT_LOAD};
 use goblin::elf::{Elf, ProgramHeader};
-use goblin::elf64::{dynamic::SIZEOF_DYN, header::SIZEOF_EHDR, program_header::SIZEOF_PHDR};
+use goblin::elf64::dynamic::SIZEOF_DYN;
+use goblin::elf64::header::SIZEOF_EHDR;
+use goblin::elf64::program_header::SIZEOF_PHDR;
 
 use crate::Blob;
 
@@ -42,8 +44,8 @@ impl Executable {
 
 pub(crate) fn not_static(side: Side, reason: &str) -> Failure {
     let kind = match side {
-        Side::Compress => FailureKind::CompressNotStatic,
-        Side::Decompress => FailureKind::DecompressorNotStatic,
+        Side::Compress => FaultKind::CompressNotStatic,
+        Side::Decompress => FaultKind::DecompressorNotStatic,
     };
     Failure::new(kind, format!("{side} is not a static x86-64 executable: {reason}"))
 }

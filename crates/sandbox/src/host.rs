@@ -5,19 +5,19 @@ use std::ops::ControlFlow;
 use std::os::fd::AsFd;
 
 use arh_contract::config::Limits;
-use arh_contract::{Failure, OrHost, Side};
+use arh_contract::{HostError, OrHost, Side};
 
 use crate::{Blob, Ending, Executable, Program, Sink, landlock_abi, sys};
 
-pub fn check_host() -> Result<(), Failure> {
+pub fn check_host() -> Result<(), HostError> {
     landlock_abi()?;
     check_seccomp()?;
     check_cpu()
 }
 
-pub fn check_seccomp() -> Result<(), Failure> {
+pub fn check_seccomp() -> Result<(), HostError> {
     sys::seccomp_can_kill().map_err(|errno| {
-        Failure::host(format!(
+        HostError::new(format!(
             "seccomp filters are not available ({errno:?}), so nothing runs: use a kernel built with \
              CONFIG_SECCOMP_FILTER, and let any container around arh call seccomp"
         ))
@@ -25,7 +25,7 @@ pub fn check_seccomp() -> Result<(), Failure> {
 }
 
 /// On an older processor every program would crash, and that is no submission's fault.
-pub fn check_cpu() -> Result<(), Failure> {
+pub fn check_cpu() -> Result<(), HostError> {
     use std::arch::is_x86_feature_detected as has;
     if has!("avx2")
         && has!("fma")
@@ -37,17 +37,17 @@ pub fn check_cpu() -> Result<(), Failure> {
     {
         return Ok(());
     }
-    Err(Failure::host(
+    Err(HostError::new(
         "this processor lacks x86-64-v3 (AVX2, FMA, BMI2), which programs are built for: use a newer one",
     ))
 }
 
-pub fn host_memory_mib() -> Result<u64, Failure> {
+pub fn host_memory_mib() -> Result<u64, HostError> {
     Ok(nix::sys::sysinfo::sysinfo().or_host("read the host's memory")?.ram_total() >> 20)
 }
 
 /// Runs a probe that exits with the errno of opening `/`, under the same caps as a compressor.
-pub fn check_launch(limits: &Limits) -> Result<(), Failure> {
+pub fn check_launch(limits: &Limits) -> Result<(), HostError> {
     struct Discard;
     impl Sink for Discard {
         fn take(&mut self, _: &[u8]) -> io::Result<ControlFlow<()>> {
@@ -56,13 +56,14 @@ pub fn check_launch(limits: &Limits) -> Result<(), Failure> {
     }
     let [probe, input] =
         [&probe()[..], &[]].map(|bytes| Blob::from_bytes(bytes).or_host("make a sealed file"));
-    let executable = &Executable::check(probe?, Side::Compress)?;
+    let executable = &Executable::check(probe?, Side::Compress).or_host("load the probe")?;
     let input = input?.open().or_host("reopen a file through /proc")?;
-    let report =
-        Program { executable, input: input.as_fd(), limits, keep_stderr: false }.run(&mut Discard)?;
+    let report = Program { executable, input: input.as_fd(), limits, keep_stderr: false }
+        .run(&mut Discard)
+        .map_err(|failure| HostError::new(failure.detail()))?;
     match report.ending {
         Ending::Exit(libc::EPERM) => Ok(()),
-        _ => Err(Failure::host(format!("the sandbox does not work here: {}", report.explain("the probe")))),
+        _ => Err(HostError::new(format!("the sandbox does not work here: {}", report.explain("the probe")))),
     }
 }
 

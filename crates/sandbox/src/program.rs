@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 
 use arh_contract::config::Limits;
-use arh_contract::{Failure, FailureKind, OrHost, Side, Usage};
+use arh_contract::{Failure, FaultKind, OrHost, Side, Usage};
 use nix::fcntl::{FcntlArg, fcntl};
 
 use crate::elf::not_static;
@@ -90,7 +90,7 @@ impl Program<'_> {
         };
         confined.run(sink).map_err(|trouble| match trouble {
             Trouble::Unloadable(errno) => not_static(side, &format!("the kernel cannot load it ({errno})")),
-            Trouble::Host(failure) => failure,
+            Trouble::Host(error) => error.into(),
         })
     }
 }
@@ -105,7 +105,7 @@ fn pipe() -> io::Result<Channel> {
 impl Report {
     /// The verdict on a program that ended badly by itself.
     pub fn failure(&self, side: Side) -> Option<Failure> {
-        use FailureKind::*;
+        use FaultKind::*;
         let (compress, decompress) = match self.ending {
             Ending::Success | Ending::Stopped => return None,
             Ending::Exit(_) => (CompressExit, DecompressExit),

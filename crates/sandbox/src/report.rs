@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use arh_contract::text::commas;
-use arh_contract::{Failure, Usage};
+use arh_contract::{HostError, Usage};
 use nix::sys::signal::Signal;
 
 use crate::Caps;
@@ -56,7 +56,7 @@ pub fn judge(
     cpu: Duration,
     seen: &Observations,
     caps: Caps,
-) -> Result<Ending, Failure> {
+) -> Result<Ending, HostError> {
     use Signal::{SIGBUS, SIGFPE, SIGILL, SIGKILL, SIGPIPE, SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU};
     let signal = status.signal().map(Signal::try_from);
     let fault = match (kill, signal) {
@@ -75,7 +75,7 @@ pub fn judge(
         }
         // A confined process can send no signal, so this one came from the host.
         (_, Some(_)) => {
-            return Err(Failure::host(format!(
+            return Err(HostError::new(format!(
                 "something outside arh ended the program ({status}); is the host out of memory?"
             )));
         }
@@ -83,17 +83,17 @@ pub fn judge(
     match seen.wanted_bytes {
         Some(wanted_bytes) => Ok(Ending::Memory { wanted_bytes }),
         None if seen.outgrew_host => {
-            Err(Failure::host("the program asked for memory within its cap, but more than this host has"))
+            Err(HostError::new("the program asked for memory within its cap, but more than this host has"))
         }
         None => Ok(fault),
     }
 }
 
-fn judge_wall(own: Duration, caps: Caps) -> Result<Ending, Failure> {
+fn judge_wall(own: Duration, caps: Caps) -> Result<Ending, HostError> {
     if own.as_secs_f64() >= OWN_SHARE_OF_WALL * caps.wall_s as f64 {
         return Ok(Ending::Timeout);
     }
-    Err(Failure::host(format!(
+    Err(HostError::new(format!(
         "the host starved the program: of its {} s of wall time it was given only {:.1} s; run fewer things at once",
         caps.wall_s,
         own.as_secs_f64()

@@ -9,7 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use arh_contract::{Failure, OrHost, Usage};
+use arh_contract::{HostError, OrHost, Usage};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage};
@@ -69,11 +69,11 @@ pub(crate) struct Confined<'a> {
 pub(crate) enum Trouble {
     /// The kernel would not load the file.
     Unloadable(Errno),
-    Host(Failure),
+    Host(HostError),
 }
 
-impl From<Failure> for Trouble {
-    fn from(failure: Failure) -> Self {
+impl From<HostError> for Trouble {
+    fn from(failure: HostError) -> Self {
         Self::Host(failure)
     }
 }
@@ -109,7 +109,7 @@ impl Confined<'_> {
             (Resource::RLIMIT_CORE as _, core, core),
         ];
         let secret = sys::random_u64().or_host("get random bytes")?;
-        let spawn = |observed| -> Result<_, Failure> {
+        let spawn = |observed| -> Result<_, HostError> {
             let launch = Launch {
                 executable: self.executable,
                 arguments: self.arguments,
@@ -148,7 +148,7 @@ fn explain_launch(LaunchError(step, errno): LaunchError) -> Trouble {
         Step::Descriptors => "hand over descriptors",
         Step::Execute => "execute the program",
     };
-    Trouble::Host(Failure::host(format!("the sandbox cannot {doing}, so nothing ran: {errno}")))
+    Trouble::Host(HostError::new(format!("the sandbox cannot {doing}, so nothing ran: {errno}")))
 }
 
 struct Attended {
@@ -163,7 +163,7 @@ struct Attended {
 }
 
 impl Attended {
-    fn finish(mut self, sink: &mut dyn Sink) -> Result<Report, Failure> {
+    fn finish(mut self, sink: &mut dyn Sink) -> Result<Report, HostError> {
         let kill = self.attend(sink)?;
         if kill.is_some() {
             self.observer.sample_peak();
@@ -184,7 +184,7 @@ impl Attended {
     }
 
     /// Returns once the process has ended and its output is taken, or with the reason to kill it.
-    fn attend(&mut self, sink: &mut dyn Sink) -> Result<Option<Kill>, Failure> {
+    fn attend(&mut self, sink: &mut dyn Sink) -> Result<Option<Kill>, HostError> {
         let (started, cpu_at_start) = (Instant::now(), thread_cpu());
         let mut last_tick = started;
         let mut buffer = vec![0; READ_BYTES];
@@ -215,7 +215,7 @@ impl Attended {
                 self.observer.sample_idleness(interval, !asks && !wrote || self.listener.is_none());
                 self.observer.sample_peak();
                 if sink.tick(self.observer.input_position().unwrap_or(0)).is_break() {
-                    return Err(Failure::cancelled());
+                    return Err(HostError::cancelled());
                 }
                 if started.elapsed().as_secs() >= self.caps.wall_s {
                     return Ok(Some(Kill::Wall { served: thread_cpu().saturating_sub(cpu_at_start) }));
@@ -260,7 +260,7 @@ impl Attended {
 }
 
 /// Reads once, and forgets the stream at its end.
-fn read_some<'a>(stream: &mut Option<File>, buffer: &'a mut [u8]) -> Result<&'a [u8], Failure> {
+fn read_some<'a>(stream: &mut Option<File>, buffer: &'a mut [u8]) -> Result<&'a [u8], HostError> {
     let filled =
         stream.as_mut().map_or(Ok(0), |file| file.read(buffer)).or_host("read the program's output")?;
     if filled == 0 {

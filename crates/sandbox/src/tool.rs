@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 
 use crate::supervisor::{Channel, Confined, Trouble};
 use crate::{Caps, Report, Sink, landlock_ruleset, policy};
@@ -28,7 +28,7 @@ pub struct Tool<'a> {
 }
 
 impl Tool<'_> {
-    pub fn run(self, sink: &mut dyn Sink) -> Result<Report, Failure> {
+    pub fn run(self, sink: &mut dyn Sink) -> Result<Report, HostError> {
         let running = format!("run {}", self.executable.display());
         let executable = File::open(self.executable).or_host(&running)?;
         let null = File::open("/dev/null").or_host("open /dev/null")?;
@@ -49,7 +49,7 @@ impl Tool<'_> {
             calls: &[policy::PROGRAM, policy::TOOL],
         };
         confined.run(sink).map_err(|trouble| match trouble {
-            Trouble::Unloadable(errno) => Failure::host(format!("cannot {running}: {errno}")),
+            Trouble::Unloadable(errno) => HostError::new(format!("cannot {running}: {errno}")),
             Trouble::Host(failure) => failure,
         })
     }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use arh_cache::Cache;
 use arh_contract::digest::sha256_of_parts;
 use arh_contract::tree::FOLDER;
-use arh_contract::{Config, Failure, FailureKind, OrHost, Outcome, Side, Stage, Tree, Watch, recipe};
+use arh_contract::{Config, Failure, FaultKind, OrHost, Outcome, Side, Stage, Tree, Watch, recipe};
 use arh_sandbox::{Blob, BlobWriter};
 
 use crate::scratch::Scratch;
@@ -128,7 +128,7 @@ impl Build<'_> {
                 &readable,
                 &mut executable,
             )?;
-            executable.seal().or_host("store a program")
+            Ok(executable.seal().or_host("store a program")?)
         })?;
         Ok(Programs { compress: linked[0].clone(), decompress: linked[1].clone() })
     }
@@ -149,7 +149,7 @@ fn units(tree: &Tree) -> Result<Vec<Unit<'_>>, Failure> {
     for side in [Side::Compress, Side::Decompress] {
         if !units.iter().any(|unit| unit.is_in(&side.to_string())) {
             return Err(Failure::new(
-                FailureKind::BuildFailed,
+                FaultKind::BuildFailed,
                 format!("{FOLDER}/{side}/ holds no .c or .cpp file"),
             ));
         }

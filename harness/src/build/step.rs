@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
-use arh_contract::{Failure, FailureKind, Watch};
+use arh_contract::{Failure, FaultKind, Watch};
 use arh_sandbox::{Caps, Ending, Sink, Tool};
 
 /// The objects and both programs together, as a multiple of the cap on one.
@@ -51,7 +52,7 @@ impl<'a> Steps<'a> {
         let used_ms = (report.usage.cpu_s * 1000.0) as u64;
         let over_budget = self.spent_ms.fetch_add(used_ms, Relaxed) + used_ms > budget_ms;
 
-        let limit = |detail| Err(Failure::new(FailureKind::BuildLimit, detail));
+        let limit = |detail| Err(Failure::new(FaultKind::BuildLimit, detail));
         let said = String::from_utf8_lossy(&report.stderr);
         match report.ending {
             _ if over_budget || report.ending == Ending::Cpu => {
@@ -65,11 +66,9 @@ impl<'a> Steps<'a> {
                 ))
             }
             Ending::Cpu | Ending::Timeout | Ending::Memory { .. } => limit(report.explain(doing)),
-            Ending::Exit(_) => {
-                Err(Failure::new(FailureKind::BuildFailed, format!("{doing} failed:\n{said}")))
-            }
+            Ending::Exit(_) => Err(Failure::new(FaultKind::BuildFailed, format!("{doing} failed:\n{said}"))),
             Ending::Crash(_) => {
-                Err(Failure::new(FailureKind::BuildFailed, format!("{}\n{said}", report.explain(doing))))
+                Err(Failure::new(FaultKind::BuildFailed, format!("{}\n{said}", report.explain(doing))))
             }
         }
     }

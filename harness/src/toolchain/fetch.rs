@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use arh_cache::{Cache, Download};
 use arh_contract::digest::sha256_of_reader;
 use arh_contract::recipe::ZIG_VERSION;
-use arh_contract::{Failure, OrHost, Stage, Watch};
+use arh_contract::{HostError, OrHost, Stage, Watch};
 use walkdir::WalkDir;
 
 use super::runtime::run_trusted;
@@ -19,7 +19,7 @@ const TARBALL_SHA256: &str = "1cbe9df9f27e6b78d14ccbca43b6703a404ef79ef1c463de90
 const TARBALL_BYTES: u64 = 57_332_648;
 
 /// Leaves the toolchain in `staging/zig`.
-pub fn install(cache: &Cache, staging: &Path, egress: &[String], watch: &dyn Watch) -> Result<(), Failure> {
+pub fn install(cache: &Cache, staging: &Path, egress: &[String], watch: &dyn Watch) -> Result<(), HostError> {
     let work = staging.join("download");
     fs::create_dir(&work).map_err(|error| cache.unwritable(error))?;
     let tarball_name = format!("zig-x86_64-linux-{ZIG_VERSION}");
@@ -36,7 +36,7 @@ pub fn install(cache: &Cache, staging: &Path, egress: &[String], watch: &dyn Wat
             let download =
                 Download { url: &url, egress, max_bytes: TARBALL_BYTES, stage: Stage::FetchToolchain };
             download.to(&tarball, watch).map_err(|trouble| {
-                Failure::host(format!(
+                HostError::new(format!(
                     "cannot get zig {ZIG_VERSION}; unpack it by hand and set ARH_ZIG to its folder\n\
                      through pip: {pip_trouble}\nfrom {url}: {trouble}"
                 ))
@@ -85,12 +85,12 @@ fn download_wheel(work: &Path, watch: &dyn Watch) -> Result<std::path::PathBuf, 
         .ok_or("it saved no wheel".into())
 }
 
-fn check(path: &Path, pinned: &str) -> Result<(), Failure> {
+fn check(path: &Path, pinned: &str) -> Result<(), HostError> {
     let found = File::open(path).and_then(sha256_of_reader).or_host("read the downloaded toolchain")?;
     if found == pinned {
         return Ok(());
     }
-    Err(Failure::host(format!(
+    Err(HostError::new(format!(
         "the downloaded toolchain has SHA-256 {found}, not the pinned {pinned}, and was thrown away"
     )))
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use arh_cache::Cache;
 use arh_contract::recipe::{C_INCLUDES, CXX_INCLUDES, ZIG_VERSION};
-use arh_contract::{Failure, OrHost, Stage, Watch};
+use arh_contract::{HostError, OrHost, Stage, Watch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -24,7 +24,7 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// `ARH_ZIG`, else the cache's copy; `None` if that has yet to be fetched.
-    pub fn find(cache: &Cache) -> Result<Option<Self>, Failure> {
+    pub fn find(cache: &Cache) -> Result<Option<Self>, HostError> {
         let folder = match std::env::var_os("ARH_ZIG").filter(|path| !path.is_empty()) {
             Some(path) => Some(named_by_owner(Path::new(&path))?),
             None => Some(cache.root().join(cached_name()))
@@ -34,7 +34,7 @@ impl Toolchain {
         Ok(folder.map(|folder| Self { folder, cache: cache.clone() }))
     }
 
-    pub fn find_or_fetch(cache: &Cache, egress: &[String], watch: &dyn Watch) -> Result<Self, Failure> {
+    pub fn find_or_fetch(cache: &Cache, egress: &[String], watch: &dyn Watch) -> Result<Self, HostError> {
         if let Some(found) = Self::find(cache)? {
             return Ok(found);
         }
@@ -65,7 +65,7 @@ fn cached_name() -> String {
 }
 
 /// Takes the `zig` executable or its folder.
-fn named_by_owner(path: &Path) -> Result<PathBuf, Failure> {
+fn named_by_owner(path: &Path) -> Result<PathBuf, HostError> {
     let using = format!("use ARH_ZIG={}, which should name an unpacked zig {ZIG_VERSION}", path.display());
     let zig =
         if path.is_dir() { path.join("zig") } else { path.to_owned() }.canonicalize().or_host(&using)?;

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use arh_contract::recipe::ZIG_VERSION;
-use arh_contract::{Failure, OrHost, Stage, Watch};
+use arh_contract::{HostError, OrHost, Stage, Watch};
 use arh_sandbox::die_with_parent;
 
 use super::{Language, Toolchain};
@@ -65,14 +65,14 @@ impl Toolchain {
     }
 
     /// What `language` adds to a link, in order, built on first use.
-    pub fn libraries(&self, language: Language, watch: &dyn Watch) -> Result<Vec<PathBuf>, Failure> {
+    pub fn libraries(&self, language: Language, watch: &dyn Watch) -> Result<Vec<PathBuf>, HostError> {
         let runtime = language.runtime();
         let build = |staging: &Path| self.build_runtime(&runtime, staging, watch);
         let folder = self.cache.folder(&runtime.cached_name(), runtime.stage, watch, build)?;
         Ok(runtime.files.iter().map(|file| folder.join(file)).collect())
     }
 
-    fn build_runtime(&self, runtime: &Runtime, staging: &Path, watch: &dyn Watch) -> Result<(), Failure> {
+    fn build_runtime(&self, runtime: &Runtime, staging: &Path, watch: &dyn Watch) -> Result<(), HostError> {
         let unwritable = |error| self.cache.unwritable(error);
         // Kept, so that an interrupted build resumes and libc++ does not build libc again.
         let zig_cache = self.cache.root().join(format!("zig-cache-{ZIG_VERSION}"));

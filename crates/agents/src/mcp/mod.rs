@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arh_api::Result;
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
@@ -20,7 +20,7 @@ use arguments::{Cancel, History, Show, Sources, Submit, Try, Wait};
 type Answer = Result<String, String>;
 
 /// Returns when the client closes its end. Entries that wait are measured all the same.
-pub fn serve(office: Office) -> Result<(), Failure> {
+pub fn serve(office: Office) -> Result<(), HostError> {
     // A local client must not be dropped inside another runtime.
     let office = Arc::new(office);
     let runtime =

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use arh_contract::Failure;
-use arh_contract::FailureKind::{CompressMemory, DecompressMemory};
+use arh_contract::FaultKind::{CompressMemory, DecompressMemory};
 use arh_grader::Corpus;
 
 use crate::bench::{Bench, input};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use arh_contract::Failure;
+use arh_contract::HostError;
 
 use crate::bench::{Bench, LARGE_BYTES};
 use crate::{Depth, files};
@@ -31,7 +31,7 @@ pub struct Set {
     pub max_file_bytes: u64,
 }
 
-pub fn find(bench: &Bench) -> Result<Vec<Set>, Failure> {
+pub fn find(bench: &Bench) -> Result<Vec<Set>, HostError> {
     let (challenge, full) = (bench.audit.challenge, bench.audit.depth == Depth::Full);
     let mut sets = Vec::new();
     if challenge.config.audit.unrelated.is_empty() {

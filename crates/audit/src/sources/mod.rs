@@ -6,7 +6,7 @@ mod tables;
 
 use std::collections::{BTreeMap, HashSet};
 
-use arh_contract::Failure;
+use arh_contract::HostError;
 use arh_contract::Tree;
 use arh_contract::tree::FOLDER;
 
@@ -18,7 +18,7 @@ const CODE_ENDINGS: &[&str] = &["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx"
 /// The largest pieces that a table lists.
 const MAX_ROWS: usize = 20;
 
-pub fn check(audit: &Audit) -> Result<[Part; 2], Failure> {
+pub fn check(audit: &Audit) -> Result<[Part; 2], HostError> {
     let subject = Sources::of(audit.subject);
     let beside = audit.beside.map(|beside| Sources::of(beside.tree)).unwrap_or_default();
     Ok([pasted::check(audit, &subject, &beside)?, tables::check(audit, &subject, &beside)])

@@ -7,7 +7,7 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use arh_contract::Failure;
+use arh_contract::HostError;
 use arh_contract::text::commas;
 
 use super::lexer::{Kind, Token, tokens};
@@ -58,7 +58,7 @@ struct Match {
     range: Range<usize>,
 }
 
-pub fn check(audit: &Audit, subject: &Sources, beside: &Sources) -> Result<Part, Failure> {
+pub fn check(audit: &Audit, subject: &Sources, beside: &Sources) -> Result<Part, HostError> {
     let limit = audit.challenge.config.audit.max_pasted_tokens;
     let mut part = Part::new(Check::PastedCode, "Pasted code", &["place", "reference", "tokens"]);
     let references = references(audit)?;
@@ -96,7 +96,7 @@ fn covered(matches: &[Match]) -> HashSet<(usize, usize)> {
     matches.iter().flat_map(|found| found.range.clone().map(|token| (found.reference, token))).collect()
 }
 
-fn references(audit: &Audit) -> Result<Vec<Shapes>, Failure> {
+fn references(audit: &Audit) -> Result<Vec<Shapes>, HostError> {
     let (mut references, mut room) = (Vec::new(), MAX_REFERENCE_BYTES);
     for (key, root) in files::named_references(audit.challenge) {
         let mut read = |root: &Path| {

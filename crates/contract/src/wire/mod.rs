@@ -10,14 +10,15 @@ mod splitter;
 use std::io::{Read, Write};
 use std::sync::LazyLock;
 
-use base64::engine::{Simd, general_purpose::PAD};
+use base64::engine::Simd;
+use base64::engine::general_purpose::PAD;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::{Failure, FailureKind, Fault, HostErrorKind, Usage};
+
 pub use body::Body;
 pub use splitter::{Document, Splitter};
-
-use crate::{Failure, FailureKind, Usage};
 
 pub const MAX_ITEMS: usize = 16;
 
@@ -65,7 +66,7 @@ pub fn read_request<W>(mut request: Document<W>) -> Result<Vec<W>, String> {
     items.iter().map(data_of).collect()
 }
 
-pub fn write_reply(outputs: Vec<Result<Packed<Attachment>, Failure>>) -> Body {
+pub fn write_reply(outputs: Vec<Result<Packed<Attachment>, Fault>>) -> Body {
     let mut body = Body::default().text(r#"{"outputs":["#);
     for (index, output) in outputs.into_iter().enumerate() {
         body = body.text(if index == 0 { "" } else { "," });
@@ -91,17 +92,18 @@ pub fn read_reply<W>(mut reply: Document<W>) -> Result<Packed<W>, Failure> {
         failure: FailureKind,
         detail: String,
     }
-    let schema = |reason: String| Failure::new(FailureKind::Schema, format!("the worker's output: {reason}"));
+    let schema =
+        |reason: String| Failure::new(HostErrorKind::Schema, format!("the worker's output: {reason}"));
 
     let Some(Value::Array(outputs)) = reply.skeleton.get_mut("outputs").map(Value::take) else {
-        return Err(Failure::new(FailureKind::BadShape, r#"the worker's reply is not {"outputs": [...]}"#));
+        return Err(Failure::new(HostErrorKind::BadShape, r#"the worker's reply is not {"outputs": [...]}"#));
     };
     let [output] = outputs.as_slice() else {
         let detail = format!("the worker sent {} outputs for 1 item", outputs.len());
-        return Err(Failure::new(FailureKind::WrongCount, detail));
+        return Err(Failure::new(HostErrorKind::WrongCount, detail));
     };
     if output.is_null() {
-        return Err(Failure::new(FailureKind::Null, "the worker's output is null"));
+        return Err(Failure::new(HostErrorKind::Null, "the worker's output is null"));
     }
     if !output.is_object() {
         return Err(schema("it is not an object".into()));
@@ -109,7 +111,7 @@ pub fn read_reply<W>(mut reply: Document<W>) -> Result<Packed<W>, Failure> {
     if output.get("failure").is_some_and(|kind| !kind.is_null()) {
         let Reported { failure, detail } =
             Reported::deserialize(output).map_err(|error| schema(error.to_string()))?;
-        if !failure.is_workers() {
+        if !matches!(failure, FailureKind::Fault(kind) if kind.is_workers()) {
             return Err(schema(format!("{failure} is not a kind that a worker may report")));
         }
         return Err(Failure::new(failure, detail));

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::MAX_ITEMS;
 use super::decoder::Decoder;
-use crate::{Failure, FailureKind, OrHost};
+use crate::{HostError, HostErrorKind, OrHost};
 
 const MAX_SKELETON_BYTES: usize = 256 << 10;
 /// Longer strings lose their tail: no key or detail needs more.
@@ -69,7 +69,7 @@ impl<W: Write> Splitter<W> {
     }
 
     /// Fails with `too_large`, `not_json`, or as the host's fault if a file cannot be written.
-    pub fn push(&mut self, mut piece: &[u8]) -> Result<(), Failure> {
+    pub fn push(&mut self, mut piece: &[u8]) -> Result<(), HostError> {
         while let Some(&byte) = piece.first() {
             let used = if matches!(self.state, State::Between) {
                 self.between_strings(byte)?;
@@ -93,7 +93,7 @@ impl<W: Write> Splitter<W> {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Document<W>, Failure> {
+    pub fn finish(self) -> Result<Document<W>, HostError> {
         if !matches!(self.state, State::Between) {
             return Err(not_json("it ends inside a string"));
         }
@@ -104,18 +104,18 @@ impl<W: Write> Splitter<W> {
         serde_json::from_slice(self.skeleton.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.skeleton))
     }
 
-    fn overflow(&self) -> Failure {
+    fn overflow(&self) -> HostError {
         match self.parse() {
             Err(error) if error.is_syntax() => not_json(error),
             _ => {
                 let detail =
                     format!("the body holds over {} KiB of JSON beside its files", MAX_SKELETON_BYTES >> 10);
-                Failure::new(FailureKind::TooLarge, detail)
+                HostError::of_kind(HostErrorKind::TooLarge, detail)
             }
         }
     }
 
-    fn between_strings(&mut self, byte: u8) -> Result<(), Failure> {
+    fn between_strings(&mut self, byte: u8) -> Result<(), HostError> {
         match byte {
             b' ' | b'\t' | b'\r' | b'\n' => {
                 if self.skeleton.last() != Some(&b' ') {
@@ -137,7 +137,7 @@ impl<W: Write> Splitter<W> {
         Ok(())
     }
 
-    fn in_escape(&mut self, byte: u8) -> Result<(), Failure> {
+    fn in_escape(&mut self, byte: u8) -> Result<(), HostError> {
         self.escape.push(byte);
         let length = if self.escape.get(1) == Some(&b'u') { 6 } else { 2 };
         if self.escape.len() < length {
@@ -157,7 +157,7 @@ impl<W: Write> Splitter<W> {
         Ok(())
     }
 
-    fn in_string(&mut self, run: &[u8]) -> Result<(), Failure> {
+    fn in_string(&mut self, run: &[u8]) -> Result<(), HostError> {
         match &mut self.state {
             State::File(decoder) => decoder.push(run).or_host("store the body")?,
             State::Text { start, cut: cut @ false } => {
@@ -172,7 +172,7 @@ impl<W: Write> Splitter<W> {
         Ok(())
     }
 
-    fn end_string(&mut self) -> Result<(), Failure> {
+    fn end_string(&mut self) -> Result<(), HostError> {
         match std::mem::replace(&mut self.state, State::Between) {
             State::File(decoder) => {
                 self.skeleton.extend_from_slice(format!("{}\"", self.files.len()).as_bytes());
@@ -191,7 +191,7 @@ impl<W: Write> Splitter<W> {
 }
 
 /// The byte that an escape stands for; 0, which is not base64, for any that base64 has no use for.
-fn unescape(escape: &[u8]) -> Result<u8, Failure> {
+fn unescape(escape: &[u8]) -> Result<u8, HostError> {
     match escape {
         br"\/" => Ok(b'/'),
         [_, b'"' | b'\\' | b'b' | b'f' | b'n' | b'r' | b't'] => Ok(0),
@@ -209,6 +209,6 @@ fn is_low_surrogate(escape: &[u8]) -> bool {
     matches!(escape, [_, b'u', b'd' | b'D', b'c'..=b'f' | b'C'..=b'F', ..])
 }
 
-fn not_json(reason: impl std::fmt::Display) -> Failure {
-    Failure::new(FailureKind::NotJson, format!("the body is not JSON: {reason}"))
+fn not_json(reason: impl std::fmt::Display) -> HostError {
+    HostError::of_kind(HostErrorKind::NotJson, format!("the body is not JSON: {reason}"))
 }

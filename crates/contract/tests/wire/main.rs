@@ -5,7 +5,7 @@ mod plain;
 use std::io::{Cursor, Read};
 
 use arh_contract::wire::{self, Attachment, Body, Packed};
-use arh_contract::{Failure, FailureKind, Usage};
+use arh_contract::{FailureKind, Fault, FaultKind, HostErrorKind, Usage};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use proptest::collection::vec;
@@ -143,7 +143,7 @@ proptest! {
         prop_assert_eq!(&streamed, &plain::streamed_reply(&body, WHOLE));
         match plain::reply(&body) {
             // Damage inside a file's string is called bad base64 instead.
-            Err(FailureKind::NotJson) => prop_assert!(streamed.is_err()),
+            Err(FailureKind::Host(HostErrorKind::NotJson)) => prop_assert!(streamed.is_err()),
             expected => prop_assert_eq!(streamed, expected),
         }
     }
@@ -157,8 +157,8 @@ proptest! {
 
         let packed = Packed { archive: attach(&one), decompressor: attach(&two), usage: Usage { cpu_s, peak_mib: 0.0 } };
         prop_assert_eq!(plain::reply(&written(wire::write_reply(vec![Ok(packed)]))), Ok([one, two]));
-        let failed = written(wire::write_reply(vec![Err(Failure::new(FailureKind::CompressCpu, name))]));
-        prop_assert_eq!(plain::reply(&failed), Err(FailureKind::CompressCpu));
+        let failed = written(wire::write_reply(vec![Err(Fault::new(FaultKind::CompressCpu, name))]));
+        prop_assert_eq!(plain::reply(&failed), Err(FaultKind::CompressCpu.into()));
     }
 }
 
@@ -202,7 +202,7 @@ fn a_long_detail_is_cut_between_characters_however_it_is_spelled() {
             let body = format!(r#"{{"outputs": [{{"failure": "compress_exit", "detail": "{detail}"}}]}}"#);
             assert_eq!(
                 plain::streamed_reply(body.as_bytes(), &[1001]),
-                Err(FailureKind::CompressExit),
+                Err(FaultKind::CompressExit.into()),
                 "{character}"
             );
         }

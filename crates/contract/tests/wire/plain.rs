@@ -1,7 +1,8 @@
 //! The wire read twice, by arh and plainly with serde_json and base64, for the tests and the fuzzer to compare.
 
-use arh_contract::FailureKind::{self, BadShape, NotJson, Null, Schema, WrongCount};
+use arh_contract::HostErrorKind::{BadShape, NotJson, Null, Schema, WrongCount};
 use arh_contract::wire::{self, Document, MAX_ITEMS, Splitter};
+use arh_contract::{FailureKind, FaultKind};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
@@ -23,7 +24,7 @@ fn split(
         };
         splitter.push(piece).map_err(|failure| failure.kind)?;
     }
-    splitter.finish().map_err(|failure| failure.kind)
+    Ok(splitter.finish().map_err(|error| error.kind)?)
 }
 
 pub fn streamed_request(body: &[u8], sizes: &[usize]) -> Request {
@@ -32,7 +33,7 @@ pub fn streamed_request(body: &[u8], sizes: &[usize]) -> Request {
 
 pub fn streamed_reply(body: &[u8], sizes: &[usize]) -> Reply {
     let packed = wire::read_reply(split(wire::reply_splitter(|| Ok(Vec::new())), body, sizes)?);
-    packed.map(|packed| [packed.archive, packed.decompressor]).map_err(|failure| failure.kind)
+    packed.map(|packed| [packed.archive, packed.decompressor]).map_err(|failure| failure.kind())
 }
 
 pub fn json(body: &[u8]) -> Option<Value> {
@@ -51,16 +52,18 @@ pub fn request(body: &[u8]) -> Request {
 
 pub fn reply(body: &[u8]) -> Reply {
     let reply = json(body).ok_or(NotJson)?;
-    let [output] = &reply["outputs"].as_array().ok_or(BadShape)?[..] else { return Err(WrongCount) };
+    let [output] = &reply["outputs"].as_array().ok_or(BadShape)?[..] else { return Err(WrongCount.into()) };
     if output.is_null() {
-        return Err(Null);
+        return Err(Null.into());
     }
     if !output["failure"].is_null() {
-        let kind = serde_json::from_value::<FailureKind>(output["failure"].clone()).ok();
-        return Err(kind.filter(|kind| kind.is_workers() && output["detail"].is_string()).unwrap_or(Schema));
+        let kind = serde_json::from_value::<FaultKind>(output["failure"].clone()).ok();
+        return Err(kind
+            .filter(|kind| kind.is_workers() && output["detail"].is_string())
+            .map_or(Schema.into(), FailureKind::Fault));
     }
     if !["cpu_s", "peak_mib"].iter().all(|key| output[key].as_f64().is_some_and(|figure| figure >= 0.0)) {
-        return Err(Schema);
+        return Err(Schema.into());
     }
     Ok([file(&output["archive"]).ok_or(Schema)?, file(&output["decompressor"]).ok_or(Schema)?])
 }

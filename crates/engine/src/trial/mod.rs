@@ -220,7 +220,7 @@ impl Look {
             )),
             Err(failure) => {
                 (self.failure, self.detail, self.failed_at_bytes) =
-                    (Some(failure.kind), Some(failure.detail().into()), Some(prefix.size()))
+                    (Some(failure.kind()), Some(failure.detail().into()), Some(prefix.size()))
             }
         }
         Ok(())

@@ -76,7 +76,7 @@ impl Look {
         let (programs, failure) = (built.as_ref().ok(), built.as_ref().err());
         Ok(Self {
             defines: defines.to_vec(),
-            failure: failure.map(|failure| failure.kind),
+            failure: failure.map(|failure| failure.kind()),
             detail: failure.map(|failure| failure.detail().into()),
             decompressor_bytes: programs.map(|programs| programs.decompress.size()),
             compressor_sha256: programs

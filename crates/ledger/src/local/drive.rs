@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use arh_api::{EntryId, Error, Result, Status};
-use arh_contract::{Failure, OrHost};
+use arh_contract::{HostError, OrHost};
 use arh_gate::Entry;
 use tokio::task::JoinSet;
 
@@ -20,7 +20,7 @@ impl LocalClient {
     pub(super) async fn drive(&self, goal: Option<EntryId>) -> Result<()> {
         self.ledger.adopt_rules().await?;
         let mut jobs = JoinSet::new();
-        let mut failures: HashMap<EntryId, (u32, Failure)> = HashMap::new();
+        let mut failures: HashMap<EntryId, (u32, HostError)> = HashMap::new();
         loop {
             self.ledger.decide().await?;
             let wanted = self.wanted_for(goal).await?;

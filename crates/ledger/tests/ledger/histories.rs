@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use arh_api::{Caller, Error, LogQuery, ReviewDecision, Status, Summary};
-use arh_contract::{Failure, FailureKind};
+use arh_contract::{Fault, FaultKind};
 use arh_engine::Challenge;
 use arh_gate::{Entry, Head};
 use arh_ledger::Ledger;
@@ -115,8 +115,7 @@ impl Game {
         if skips && !entry.full_run_wanted {
             (measured.verified, measured.new_findings) = (false, None);
         } else if !truth.decodes {
-            (measured.verified, measured.failure) =
-                (false, Some(Failure::new(FailureKind::Mismatch, "at 0")));
+            (measured.verified, measured.failure) = (false, Some(Fault::new(FaultKind::Mismatch, "at 0")));
         }
         self.ledger.record_measurement(entry, measured).await.unwrap();
         self.ledger.decide().await.unwrap();
