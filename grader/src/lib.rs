@@ -2,6 +2,7 @@
 
 mod client;
 mod corpus;
+mod fingerprint;
 mod output;
 mod pinned;
 mod roundtrip;
@@ -9,7 +10,8 @@ mod scorecard;
 
 pub use client::WorkerClient;
 pub use corpus::Corpus;
+pub use fingerprint::fingerprint;
 pub use output::{ResultFolder, write_atomically};
 pub use pinned::{PinnedCorpus, Source};
 pub use roundtrip::Decompression;
-pub use scorecard::{Scorecard, Verified, admit_decompressor, fingerprint, this_host};
+pub use scorecard::{Scorecard, Verified, admit_decompressor, this_host};

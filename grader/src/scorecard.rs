@@ -5,21 +5,13 @@ use std::io::{BufRead, BufReader};
 use std::time::Instant;
 
 use arh_contract::config::{Limits, max_archive_bytes};
-use arh_contract::digest::sha256_of_parts;
 use arh_contract::result::{Host, Primary, SCHEMA, Secondary};
 use arh_contract::text::commas;
-use arh_contract::{
-    Config, Failure, FaultKind, HostError, OrHost, Outcome, RunResult, Side, Usage, Watch, recipe,
-};
+use arh_contract::{Config, Failure, FaultKind, HostError, OrHost, Outcome, RunResult, Side, Usage, Watch};
 use arh_sandbox::{Blob, Executable};
 
+use crate::fingerprint::fingerprint;
 use crate::{Corpus, Decompression};
-
-/// A hash of all that can change a score.
-pub fn fingerprint(corpus_sha256: &str, limits: &Limits) -> String {
-    let limits = serde_json::json!(limits).to_string();
-    sha256_of_parts([corpus_sha256, &recipe::describe(), &arh_sandbox::policy::describe(), &limits])
-}
 
 /// The checks that need no run.
 pub fn admit_decompressor(decompressor: &Blob, limits: &Limits) -> Result<Executable, Failure> {

@@ -5,6 +5,7 @@ mod compress;
 mod parallel;
 mod sample;
 pub mod scratch;
+pub mod slots;
 mod toolchain;
 pub mod worker;
 

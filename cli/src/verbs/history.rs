@@ -55,7 +55,8 @@ pub fn status(context: &Context) -> Result<Exit, Stop> {
 
 pub fn log(options: LogOptions, context: &Context) -> Result<Exit, Stop> {
     let LogOptions { grep, status, author, before, limit, frontier } = options;
-    let entries = context.any_client()?.log(&LogQuery { grep, status, author, before, limit, frontier })?;
+    let entries =
+        context.any_client()?.log(&LogQuery { grep, status, author, tree: None, before, limit, frontier })?;
     context.ui.answer(&entries, |entries| entry::log(entries));
     Ok(Exit::Good)
 }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod build;
+mod client;
 mod compose;
 mod contenders;
 mod failures;

@@ -194,6 +194,8 @@ pub struct LogQuery {
     pub grep: Option<String>,
     pub status: Option<Status>,
     pub author: Option<String>,
+    /// Only entries with this `tree_sha256`.
+    pub tree: Option<String>,
     /// Only entries older than this one, to page back.
     pub before: Option<EntryId>,
     /// 50 by default.

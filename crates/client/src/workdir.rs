@@ -1,6 +1,5 @@
 //! A folder of sources that someone edits: checking an entry out into it, and rebasing it.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::{fs, io};
 
@@ -8,8 +7,8 @@ use arh_api::{Client, Content, EntryId, Error, Result, Sources};
 use arh_contract::tree::{PARENT_FILE, TreeError};
 use arh_contract::{OrHost, Tree};
 use arh_grader::write_atomically;
+use arh_patch::Merged;
 use serde::Serialize;
-use similar::TextMerge;
 
 /// A larger folder was named by mistake.
 const MAX_FOLDER_BYTES: u64 = 1 << 30;
@@ -76,42 +75,13 @@ pub fn rebase(client: &dyn Client, folder: &Path, base: Option<EntryId>) -> Resu
         ))
     })?;
     let (ancestor, ours, theirs) = (client.sources(Some(from))?.tree, load(folder)?, client.sources(None)?);
-    let paths: BTreeSet<&String> =
-        [&ancestor, &ours, &theirs.tree].iter().flat_map(|tree| tree.files().keys()).collect();
-    let (mut files, mut conflicts) = (BTreeMap::new(), Vec::new());
-    for path in paths {
-        let [before, mine, other] = [&ancestor, &ours, &theirs.tree].map(|tree| tree.files().get(path));
-        let merged = merge(before, mine, other, theirs.id).unwrap_or_else(|marked| {
-            conflicts.push(path.clone());
-            Some(marked)
-        });
-        files.extend(merged.map(|content| (path.clone(), content)));
-    }
+    let Merged { files, conflicts } =
+        arh_patch::merge(&ancestor, &ours, &theirs.tree, &format!("entry {}", theirs.id))
+            .map_err(Error::Conflict)?;
     let merged = Tree::new(files, u64::MAX)
         .map_err(|error| Error::Conflict(format!("nothing was changed, because {error}")))?;
     replace(folder, &ours, &merged, theirs.id)?;
     Ok(Rebased { from, onto: theirs.id, conflicts })
-}
-
-type Version<'a> = Option<&'a Vec<u8>>;
-
-/// The merged file, or `None` if it is deleted. The error is what to leave when the two changes conflict.
-fn merge(before: Version, mine: Version, other: Version, onto: EntryId) -> Result<Option<Vec<u8>>, Vec<u8>> {
-    match (mine, other) {
-        _ if mine == before => Ok(other.cloned()),
-        _ if other == before || other == mine => Ok(mine.cloned()),
-        (Some(mine), Some(other)) if !mine.contains(&0) && !other.contains(&0) => {
-            let mut merge =
-                TextMerge::from_lines(before.map_or(&[][..], Vec::as_slice), &mine[..], &other[..]);
-            let mut merged = Vec::new();
-            merge
-                .labels("base", "yours", &format!("entry {onto}"))
-                .to_writer(&mut merged)
-                .expect("writing to memory");
-            if merge.is_conflicted() { Err(merged) } else { Ok(Some(merged)) }
-        }
-        _ => Err(mine.or(other).cloned().unwrap_or_default()),
-    }
 }
 
 fn load(folder: &Path) -> Result<Tree> {

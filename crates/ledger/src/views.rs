@@ -96,6 +96,7 @@ impl Ledger {
         };
         for (test, value) in [
             ("status = ?", query.status.map(|status| status.to_string())),
+            ("tree = ?", query.tree.clone()),
             ("author = ?", query.author.clone()),
             ("words LIKE ? ESCAPE '!'", query.grep.as_ref().map(pattern)),
         ] {

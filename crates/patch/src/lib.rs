@@ -4,6 +4,7 @@
 
 mod binary;
 mod hunks;
+mod merge;
 mod parse;
 mod paths;
 mod place;
@@ -15,6 +16,7 @@ use arh_contract::Tree;
 use arh_contract::config::Submission as Rules;
 use arh_contract::text::commas;
 
+pub use merge::{Merged, merge};
 pub use render::render;
 
 use parse::{Body, FileDiff};

@@ -103,6 +103,11 @@ impl Fixture {
         Ran::of(&mut self.command("arh", arguments))
     }
 
+    /// Runs `script` in the challenge's folder, with `$ARH` set.
+    pub fn shell(&self, script: &str) -> Ran {
+        Ran::of(Command::new("sh").args(["-ec", script]).env("ARH", binary("arh")).current_dir(self.root()))
+    }
+
     /// `arh run --json`
     pub fn run(&self) -> Ran {
         self.arh(&["run", "--json"])

@@ -12,6 +12,8 @@ use arh_contract::text::commas;
 use arh_contract::{Failure, FaultKind, Watch};
 use arh_sandbox::{Caps, Ending, Sink, Tool};
 
+use crate::slots::take_slot;
+
 /// The objects and both programs together, as a multiple of the cap on one.
 const FILES_IN_BUDGET: u64 = 4;
 
@@ -36,6 +38,7 @@ impl<'a> Steps<'a> {
         readable: &[PathBuf],
         product: &mut dyn Write,
     ) -> Result<(), Failure> {
+        let _slot = take_slot(self.watch)?;
         let budget_ms = self.limits.build_cpu_s * 1000;
         let cpu_s = budget_ms.saturating_sub(self.spent_ms.load(Relaxed)).div_ceil(1000).max(1);
         let tool = Tool {

@@ -3,8 +3,6 @@
 use arh_testkit::{Fixture, Ran, repository};
 use serde_json::json;
 
-use super::shell;
-
 #[test]
 fn the_sample_submissions_end_as_their_names_say() {
     let fixture = Fixture::bare();
@@ -25,9 +23,9 @@ fn gits_diff_of_added_deleted_renamed_and_binary_files_gives_the_same_tree() {
     let table: Vec<u8> = (0..4000u32).map(|index| (index * index / 7) as u8).collect();
     fixture.write("src/common/table.bin", &table).write("src/common/old.h", "// old\n");
     fixture.write("src/common/moved.h", "// one\n// two\n// three\n// four\n").arh(&["init", "."]).exits(0);
-    shell(
-        &fixture,
-        r#"git init -q; git add src
+    fixture
+        .shell(
+            r#"git init -q; git add src
         git -c user.name=test -c user.email=test@example.invalid commit -qm base
         cd src/common; rm old.h; mv moved.h 'mövéd too.h'; printf '// five' >>'mövéd too.h'
         printf '\0\1' >>table.bin; printf '\0\377' >new.bin; : >empty.h; cd ../..
@@ -35,8 +33,8 @@ fn gits_diff_of_added_deleted_renamed_and_binary_files_gives_the_same_tree() {
         grep -q '^rename from' change.diff; grep -q '^delta ' change.diff
         "$ARH" submit - <change.diff || [ $? = 1 ]
         "$ARH" checkout 1 --to copy; diff -r -x .arh-base src copy"#,
-    )
-    .exits(0);
+        )
+        .exits(0);
     assert_eq!(fixture.submit().json()["repeat"], true);
 }
 

@@ -37,7 +37,7 @@ impl Workplace {
         &self,
         History { grep, status, author, before, limit, frontier }: History,
     ) -> Result<Value> {
-        Ok(json!(self.client.log(&LogQuery { grep, status, author, before, limit, frontier })?))
+        Ok(json!(self.client.log(&LogQuery { grep, status, author, tree: None, before, limit, frontier })?))
     }
 
     pub(super) fn show(&self, Show { id, diff }: Show) -> Result<Value> {

@@ -3,6 +3,7 @@
 mod files;
 pub mod handout;
 mod live;
+mod owner;
 mod reading;
 mod writing;
 
@@ -49,9 +50,7 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(live::events))
         .routes(routes!(writing::cancel))
         .routes(routes!(writing::retry))
-        .routes(routes!(writing::review))
-        .routes(routes!(writing::revoke))
-        .routes(routes!(writing::new_round))
+        .merge(owner::routes())
 }
 
 #[derive(Clone)]

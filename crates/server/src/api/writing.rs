@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
-use arh_api::wire::{NewEntry, NewRound, Review, Revocation};
+use arh_api::wire::NewEntry;
 use arh_api::{Caller, EntryId, EntryView, Error};
 use arh_contract::OrHost;
 use arh_contract::text::commas;
@@ -16,7 +16,7 @@ use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::access::{Owner, Who};
+use crate::access::Who;
 use crate::app::{App, Shared, aside};
 use crate::refusal::{Refusal, Reply};
 
@@ -24,7 +24,7 @@ const UPLOADS_AN_AUTHOR: usize = 2;
 const UPLOAD_PATIENCE: Duration = Duration::from_secs(300);
 const ROOM_FOR_A_PATH: u64 = 256;
 
-type Answer = Reply<Json<EntryView>>;
+pub type Answer = Reply<Json<EntryView>>;
 
 /// Submit a diff or a tree
 ///
@@ -52,42 +52,8 @@ pub async fn retry(State(app): State<Shared>, who: Who, Path(id): Path<EntryId>)
     Ok(Json(app.ledger.show(&who.caller, id).await?))
 }
 
-/// Approve or reject a held entry
-#[utoipa::path(post, path = "/api/entries/{id}/review", security(("token" = ["owner"])),
-    responses((status = 200, description = "The entry", body = EntryView)))]
-pub async fn review(
-    State(app): State<Shared>,
-    Owner(owner): Owner,
-    Path(id): Path<EntryId>,
-    Json(review): Json<Review>,
-) -> Answer {
-    Ok(Json(app.ledger.review(&owner, id, review.verdict, &review.reason).await?))
-}
-
-/// Take out an entry and all that are built on it
-#[utoipa::path(post, path = "/api/entries/{id}/revoke", security(("token" = ["owner"])),
-    responses((status = 200, description = "The entry", body = EntryView)))]
-pub async fn revoke(
-    State(app): State<Shared>,
-    Owner(owner): Owner,
-    Path(id): Path<EntryId>,
-    Json(revocation): Json<Revocation>,
-) -> Answer {
-    Ok(Json(app.ledger.revoke(&owner, id, &revocation.reason).await?))
-}
-
-/// Start a round under the rules that the server was started with
-#[utoipa::path(post, path = "/api/rounds", request_body = NewRound, security(("token" = ["owner"])),
-    responses((status = 200, description = "The round's baseline", body = EntryView)))]
-pub async fn new_round(State(app): State<Shared>, Owner(owner): Owner, body: Body) -> Answer {
-    let (round, _turn) = receive::<NewRound>(&app, &owner, body).await?;
-    let tree =
-        round.files.map(|files| files.into_tree(app.config().submission.max_tree_bytes)).transpose()?;
-    Ok(Json(app.ledger.new_round(&owner, tree, &round.note).await?))
-}
-
 /// Reads a body that may hold a whole tree. The permit stands for its memory.
-async fn receive<T>(app: &App, caller: &Caller, body: Body) -> Reply<(T, OwnedSemaphorePermit)>
+pub async fn receive<T>(app: &App, caller: &Caller, body: Body) -> Reply<(T, OwnedSemaphorePermit)>
 where
     T: DeserializeOwned + Send + 'static,
 {

@@ -60,7 +60,7 @@ fn a_diff_of_two_checkouts_can_be_submitted_and_a_stale_base_is_named() {
     fixture
         .write("work/compress/main.c", fixture.dial_compressor(99_000, ""))
         .write("work/common/new.h", "// new\n");
-    super::shell(&fixture, r#"diff -ruN src work | "$ARH" submit -"#).exits(0);
+    fixture.shell(r#"diff -ruN src work | "$ARH" submit -"#).exits(0);
     fixture.write("work/common/new.h", "// newer\n");
     fixture.arh(&["submit", "--src", "work"]).says("its base is entry 0, which is not the incumbent");
 }

@@ -2,8 +2,6 @@
 
 use arh_testkit::{Fixture, Ran};
 
-use super::shell;
-
 #[test]
 fn an_export_works_and_rebuilds_to_the_same_bytes_without_arh() {
     let fixture = Fixture::dial("");
@@ -20,7 +18,7 @@ fn an_export_works_and_rebuilds_to_the_same_bytes_without_arh() {
         ZIG_DIR='{}' ZIG_GLOBAL_CACHE_DIR='{zig_cache}' ../empty/rebuild.sh",
         zig.folder().display()
     );
-    shell(&fixture, &script).exits(0);
+    fixture.shell(&script).exits(0);
     for program in ["compress", "decompress"] {
         assert_eq!(
             fixture.read(&format!("empty/rebuilt/{program}")),
@@ -40,9 +38,7 @@ fn the_line_of_incumbents_becomes_a_git_history() {
         Ran::of(fixture.set_total(total).command("arh", &["submit", "-m", note]).env("ARH_AUTHOR", author));
     }
     fixture.arh(&["export", "--git", "--to", "line"]).exits(0);
-    let log = shell(
-        &fixture,
-        "diff -r src line/src; cd line; git status --short; git log --format='%an: %s' -2; git rev-list --all --count",
+    let log = fixture.shell("diff -r src line/src; cd line; git status --short; git log --format='%an: %s' -2; git rev-list --all --count",
     );
     assert_eq!(log.exits(0).stdout, "agent-3: done commit refs/heads/x\nagent-1: First gain\n3\n");
 }

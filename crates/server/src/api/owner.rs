@@ -1,0 +1,51 @@
+//! The owner's decisions.
+
+use arh_api::wire::{NewRound, Review, Revocation};
+use arh_api::{EntryId, EntryView};
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, State};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::writing::{Answer, receive};
+use crate::access::Owner;
+use crate::app::Shared;
+
+pub fn routes() -> OpenApiRouter<Shared> {
+    OpenApiRouter::new().routes(routes!(review)).routes(routes!(revoke)).routes(routes!(new_round))
+}
+
+/// Approve or reject a held entry
+#[utoipa::path(post, path = "/api/entries/{id}/review", security(("token" = ["owner"])),
+    responses((status = 200, description = "The entry", body = EntryView)))]
+async fn review(
+    State(app): State<Shared>,
+    Owner(owner): Owner,
+    Path(id): Path<EntryId>,
+    Json(review): Json<Review>,
+) -> Answer {
+    Ok(Json(app.ledger.review(&owner, id, review.verdict, &review.reason).await?))
+}
+
+/// Take out an entry and all that are built on it
+#[utoipa::path(post, path = "/api/entries/{id}/revoke", security(("token" = ["owner"])),
+    responses((status = 200, description = "The entry", body = EntryView)))]
+async fn revoke(
+    State(app): State<Shared>,
+    Owner(owner): Owner,
+    Path(id): Path<EntryId>,
+    Json(revocation): Json<Revocation>,
+) -> Answer {
+    Ok(Json(app.ledger.revoke(&owner, id, &revocation.reason).await?))
+}
+
+/// Start a round under the rules that the server was started with
+#[utoipa::path(post, path = "/api/rounds", request_body = NewRound, security(("token" = ["owner"])),
+    responses((status = 200, description = "The round's baseline", body = EntryView)))]
+async fn new_round(State(app): State<Shared>, Owner(owner): Owner, body: Body) -> Answer {
+    let (round, _turn) = receive::<NewRound>(&app, &owner, body).await?;
+    let tree =
+        round.files.map(|files| files.into_tree(app.config().submission.max_tree_bytes)).transpose()?;
+    Ok(Json(app.ledger.new_round(&owner, tree, &round.note).await?))
+}
