@@ -27,6 +27,9 @@ x-arh: &arh
   environment:
     ARH_DATABASE_URL: postgres://arh@postgres/arh
     PGPASSWORD: &password ${ARH_DATABASE_PASSWORD:?choose a password for the database}
+    # These are passed on if they are set.
+    ARH_PUBLIC_URL:
+    ARH_LOG:
   depends_on:
     postgres: { condition: service_healthy }
 
@@ -49,7 +52,8 @@ services:
 
   server:
     <<: *arh
-    command: [serve, --listen, "0.0.0.0:8000"]
+    # The server cannot see from inside that its port is on the host's loopback, where it must check names.
+    command: [serve, --listen, "0.0.0.0:8000", --published-on, "${ARH_LISTEN:-127.0.0.1:8000}"]
     ports: ["${ARH_LISTEN:-127.0.0.1:8000}:8000"]
     # Writable, so that the history in .arh/ can be marked as moved.
     volumes:

@@ -4,6 +4,7 @@ pub mod audit;
 mod drain;
 pub mod entry;
 mod interrupt;
+pub mod logging;
 mod progress;
 pub mod result;
 pub mod table;

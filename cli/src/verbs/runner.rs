@@ -4,6 +4,7 @@ use arh_contract::OrHost;
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
+use crate::ui::logging::Logging;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -13,10 +14,14 @@ pub struct Options {
     /// How many jobs to run at a time [default: as many as the cores and the memory hold]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    logging: Logging,
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let (challenge, shutdown) = (context.challenge()?, crate::ui::drain_on_signal()?);
+    options.logging.start();
+    let challenge = context.challenge()?;
+    let shutdown = crate::ui::drain_on_signal()?;
     let jobs = options.jobs.map(usize::from);
     let runtime = tokio::runtime::Runtime::new().or_host("start a runtime")?;
     let ended = runtime.block_on(arh_fleet::run(challenge, &options.database_url, jobs, shutdown));

@@ -3,13 +3,14 @@ use std::time::Duration;
 use arh_contract::OrHost;
 use arh_fleet::{DEFAULT_LEASE_S, SHORTEST_LEASE_S, Settings};
 use arh_ledger::Ledger;
-use arh_server::PublicUrl;
+use arh_server::{PublicUrl, Site};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
+use crate::ui::logging::Logging;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -17,8 +18,11 @@ pub struct Options {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8000")]
     listen: String,
     /// Where a proxy offers the server, such as https://contest.example
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", env = "ARH_PUBLIC_URL")]
     public_url: Option<PublicUrl>,
+    /// In a container: the host's address that the port is published on
+    #[arg(long, value_name = "ADDR")]
+    published_on: Option<String>,
     #[command(flatten)]
     database: Database,
     /// How many jobs the server runs itself [default: as many as the machine holds; 0 with --database-url]
@@ -28,6 +32,8 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_LEASE_S)]
     #[arg(value_parser = clap::value_parser!(u64).range(SHORTEST_LEASE_S..=86_400))]
     lease: u64,
+    #[command(flatten)]
+    logging: Logging,
 }
 
 #[derive(clap::Args)]
@@ -60,12 +66,15 @@ impl Database {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let Options { listen, public_url, database, jobs, lease } = options;
+    let Options { listen, public_url, published_on, database, jobs, lease, logging } = options;
+    logging.start();
     let settings = Settings { database_url: database.url.clone(), jobs, lease: Duration::from_secs(lease) };
     database.with_ledger(context, async |ledger| {
         let cannot_listen = |error| Stop::usage(format!("cannot listen on {listen}: {error}; see --listen"));
         let listener = TcpListener::bind(&listen).await.map_err(cannot_listen)?;
-        let url = format!("http://{}", listener.local_addr().or_host("listen")?);
+        let address = listener.local_addr().or_host("listen")?.to_string();
+        let site = Site::new(published_on.as_ref().unwrap_or(&address), public_url);
+        let url = format!("http://{address}");
         let shutdown = crate::ui::drain_on_signal()?;
         context.ui.note(&format!("listening on {url}"));
         if context.ui.json {
@@ -74,8 +83,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
 
         // It answers until the last job is done, so that those who wait get their verdicts.
         let (drained, when_drained) = oneshot::channel::<()>();
-        let serving =
-            arh_server::serve(ledger.clone(), listener, public_url, async { _ = when_drained.await });
+        let serving = arh_server::serve(ledger.clone(), listener, site, async { _ = when_drained.await });
         let working = async {
             let _drained = drained;
             arh_fleet::dispatch(ledger.clone(), settings, shutdown).await

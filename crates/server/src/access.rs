@@ -1,17 +1,17 @@
 //! Who is asking. Every request passes here before its body is read, whatever its route.
 
-use std::str::FromStr;
-
-use arh_api::{Caller, Role};
+use arh_api::{Caller, Error, Role};
 use arh_contract::digest::sha256;
+use axum::Extension;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use url::{Host, Url};
 
 use crate::app::{App, Shared};
+use crate::connections::Connection;
+use crate::headers::header_text;
 use crate::refusal::{Refusal, Reply};
 
 /// Holds the hash of a token, which is good for reading only. So no other site can write through a browser.
@@ -21,58 +21,6 @@ const SESSION_PATHS: &[&str] = &["/sign-in", "/sign-out"];
 /// These tell nothing of a private challenge.
 const OPEN_PATHS: &[&str] = &["/healthz", "/style.css", "/live.js", "/icon.svg"];
 
-const BROWSER_RULES: &[(&str, &str)] = &[
-    (
-        "content-security-policy",
-        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
-         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    ),
-    ("x-content-type-options", "nosniff"),
-    ("cross-origin-resource-policy", "same-origin"),
-    ("referrer-policy", "same-origin"),
-    ("cache-control", "no-store"),
-];
-
-/// Where a proxy offers the server.
-#[derive(Clone, Debug)]
-pub struct PublicUrl(Url);
-
-impl FromStr for PublicUrl {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_root = |url: &Url| url.as_str() == format!("{}/", url.origin().ascii_serialization());
-        let url =
-            Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && is_root(url));
-        url.map(Self).ok_or("write a site's root, such as https://contest.example")
-    }
-}
-
-pub struct Site {
-    pub on_loopback: bool,
-    pub public_url: Option<PublicUrl>,
-}
-
-impl Site {
-    /// As the reader reaches it.
-    pub fn url(&self, headers: &HeaderMap) -> String {
-        match &self.public_url {
-            Some(url) => url.0.origin().ascii_serialization(),
-            None => format!("http://{}", header_text(headers, header::HOST).unwrap_or_default()),
-        }
-    }
-
-    /// Any web page can point a name of its own at 127.0.0.1, and then read what answers there.
-    fn answers_to(&self, authority: &str) -> bool {
-        let public_name = self.public_url.as_ref().and_then(|url| url.0.host_str());
-        !self.on_loopback
-            || Url::parse(&format!("http://{authority}")).is_ok_and(|url| match url.host() {
-                Some(Host::Domain(name)) => name == "localhost" || Some(name) == public_name,
-                address => address.is_some(),
-            })
-    }
-}
-
 #[derive(Clone)]
 pub struct Who {
     pub caller: Caller,
@@ -80,12 +28,12 @@ pub struct Who {
 }
 
 impl Who {
-    /// For an answer that lasts: the token may have been revoked since it began.
-    pub async fn may_still_read(&self, app: &App) -> arh_api::Result<bool> {
-        match &self.token_hash {
-            Some(hash) => Ok(app.ledger.token_holder(hash).await?.is_some()),
-            None => Ok(true),
-        }
+    const VISITOR: Self = Self { caller: Caller::VISITOR, token_hash: None };
+
+    /// For a request that lasts: the token may have been revoked since it began.
+    pub async fn check_again(&self, app: &App) -> Reply<()> {
+        let Some(hash) = &self.token_hash else { return Ok(()) };
+        app.token_holder(hash).await?.map(drop).ok_or_else(wrong_token)
     }
 }
 
@@ -93,7 +41,7 @@ impl FromRequestParts<Shared> for Who {
     type Rejection = Refusal;
 
     async fn from_request_parts(request: &mut Parts, _: &Shared) -> Reply<Self> {
-        request.extensions.get().cloned().ok_or_else(|| unauthorized("this needs a token"))
+        request.extensions.get().cloned().ok_or_else(|| Refusal::unauthorized("this needs a token"))
     }
 }
 
@@ -105,36 +53,47 @@ impl FromRequestParts<Shared> for Owner {
     async fn from_request_parts(request: &mut Parts, app: &Shared) -> Reply<Self> {
         let Who { caller, .. } = Who::from_request_parts(request, app).await?;
         if caller.role == Role::Visitor {
-            return Err(unauthorized("this needs the owner's token"));
+            return Err(Refusal::unauthorized("this needs the owner's token"));
         }
         caller.must_be_owner()?;
         Ok(Self(caller))
     }
 }
 
-pub fn unauthorized(message: &str) -> Refusal {
-    Refusal::new(StatusCode::UNAUTHORIZED, message)
+pub fn wrong_token() -> Refusal {
+    Refusal::unauthorized("the token is wrong or was revoked; ask the owner for a new one")
 }
 
-pub fn header_text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
-}
-
-pub async fn admit(State(app): State<Shared>, mut request: Request, next: Next) -> Reply<Response> {
-    if let Some(host) = header_text(request.headers(), header::HOST).filter(|host| !app.site.answers_to(host))
+pub async fn admit(
+    State(app): State<Shared>,
+    Extension(connection): Extension<Connection>,
+    mut request: Request,
+    next: Next,
+) -> Reply<Response> {
+    // A proxy sends many people's requests over one connection.
+    connection.set_user(&Caller::VISITOR);
+    if let Some(host) = header_text(request.headers(), header::HOST)
+        && !app.site.answers_to(host)
     {
-        let message = format!("this server is not {host}; behind a proxy, start it with --public-url");
+        let message =
+            format!("this server is not {host}; give it that name with --public-url or ARH_PUBLIC_URL");
         return Err(Refusal::new(StatusCode::MISDIRECTED_REQUEST, message));
+    }
+    // PostgreSQL's text cannot hold one.
+    if request.uri().to_string().contains("%00") {
+        return Err(Error::Usage("the address has a NUL character".into()).into());
     }
     let reads = request.method().is_safe();
     let who = identify(&app, request.headers(), reads).await?;
+    connection.set_user(&who.caller);
     let path = request.uri().path();
     if who.caller.role == Role::Visitor && !SESSION_PATHS.contains(&path) {
         if !reads {
-            return Err(unauthorized("this needs a token; ask the owner for one, and put it in ARH_TOKEN"));
+            let message = "this needs a token; ask the owner for one, and put it in ARH_TOKEN";
+            return Err(Refusal::unauthorized(message));
         }
         if app.config().service.private && !OPEN_PATHS.contains(&path) {
-            return Err(unauthorized("this challenge is private, so reading needs a token too"));
+            return Err(Refusal::unauthorized("this challenge is private, so reading needs a token too"));
         }
     }
     request.extensions_mut().insert(who);
@@ -142,28 +101,26 @@ pub async fn admit(State(app): State<Shared>, mut request: Request, next: Next) 
 }
 
 async fn identify(app: &App, headers: &HeaderMap, reads: bool) -> Reply<Who> {
-    let bearer = header_text(headers, header::AUTHORIZATION).map(|value| {
-        let secret = value.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        sha256(secret.map_or("", |(_, secret)| secret.trim()).as_bytes())
-    });
-    let cookie = || {
-        let mut cookies = header_text(headers, header::COOKIE).filter(|_| reads)?.split(';');
-        cookies.find_map(|cookie| Some(cookie.trim().strip_prefix(COOKIE)?.strip_prefix('=')?.to_owned()))
+    let holder = async |hash: String| -> Reply<Option<Who>> {
+        Ok(app.token_holder(&hash).await?.map(|caller| Who { caller, token_hash: Some(hash) }))
     };
-    if let Some(hash) = bearer.clone().or_else(cookie)
-        && let Some(caller) = app.ledger.token_holder(&hash).await?
-    {
-        return Ok(Who { caller, token_hash: Some(hash) });
+    if let Some(authorization) = header_text(headers, header::AUTHORIZATION) {
+        return holder(sha256(bearer_secret(authorization).as_bytes())).await?.ok_or_else(wrong_token);
     }
-    match bearer {
-        Some(_) => Err(unauthorized("the token is wrong or was revoked; ask the owner for a new one")),
-        None => Ok(Who { caller: Caller::VISITOR, token_hash: None }),
+    match cookie(headers) {
+        Some(hash) if reads => Ok(holder(hash).await?.unwrap_or(Who::VISITOR)),
+        _ => Ok(Who::VISITOR),
     }
 }
 
-pub async fn confine_browser(mut response: Response) -> Response {
-    for (name, value) in BROWSER_RULES {
-        response.headers_mut().insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+fn bearer_secret(authorization: &str) -> &str {
+    match authorization.split_once(' ') {
+        Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => secret.trim(),
+        _ => "",
     }
-    response
+}
+
+fn cookie(headers: &HeaderMap) -> Option<String> {
+    let mut cookies = header_text(headers, header::COOKIE)?.split(';');
+    cookies.find_map(|cookie| Some(cookie.trim().strip_prefix(COOKIE)?.strip_prefix('=')?.to_owned()))
 }

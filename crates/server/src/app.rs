@@ -1,25 +1,25 @@
 //! What all requests share.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use arh_api::Result;
+use arh_api::{Caller, Result};
 use arh_contract::{Config, OrHost};
 use arh_grader::Corpus;
 use arh_ledger::Ledger;
 use axum::body::Bytes;
 use maud::Markup;
-use tokio::sync::{OnceCell, Semaphore, watch};
+use tokio::sync::watch;
 
-use crate::access::Site;
 use crate::memo::Memo;
-use crate::metrics::Metrics;
-use crate::pages::FrontCache;
+use crate::metrics::RequestMetrics;
+use crate::mutex::lock;
+use crate::shares::{Cost, Shares};
+use crate::site::Site;
 
 /// How soon another process's events are noticed.
 const POLL: Duration = Duration::from_millis(200);
-const MAX_DOWNLOADS: usize = 32;
 
 pub type Shared = Arc<App>;
 
@@ -27,22 +27,20 @@ pub struct App {
     pub ledger: Ledger,
     pub site: Site,
     /// The number of the latest event. It closes when the server stops, which ends all waiting.
-    pub pulse: watch::Receiver<u64>,
+    pub latest_event: watch::Receiver<u64>,
     /// Answers that are the same for every reader.
     pub answers: Memo<Bytes>,
     pub lists: Memo<Markup>,
-    pub front: FrontCache,
-    pub metrics: Metrics,
-    pub corpus: OnceCell<Corpus>,
-    /// By author, so that the memory taken by bodies is bounded, and nobody waits for another's slow line.
-    pub uploads: Mutex<HashMap<String, Arc<Semaphore>>>,
-    /// A kept file is in memory while it is sent.
-    pub downloads: Arc<Semaphore>,
+    pub metrics: Arc<RequestMetrics>,
+    pub corpus: Mutex<Option<Arc<Corpus>>>,
+    pub shares: Shares,
+    /// The hashes of tokens that were good when they were last used.
+    known_tokens: Mutex<HashSet<String>>,
 }
 
 impl App {
     pub fn start(ledger: Ledger, site: Site, shutdown: impl Future<Output = ()> + Send + 'static) -> Shared {
-        let (announce, pulse) = watch::channel(0);
+        let (announce, latest_event) = watch::channel(0);
         let following = follow(ledger.clone(), announce);
         tokio::spawn(async {
             tokio::select! { () = following => {}, () = shutdown => {} }
@@ -50,19 +48,35 @@ impl App {
         Arc::new(Self {
             ledger,
             site,
-            pulse,
+            latest_event,
             answers: Memo::default(),
             lists: Memo::default(),
-            front: FrontCache::default(),
-            metrics: Metrics::default(),
-            corpus: OnceCell::new(),
-            uploads: Mutex::default(),
-            downloads: Semaphore::new(MAX_DOWNLOADS).into(),
+            metrics: Arc::default(),
+            corpus: Mutex::default(),
+            shares: Shares::default(),
+            known_tokens: Mutex::default(),
         })
     }
 
     pub fn config(&self) -> &Config {
         &self.ledger.challenge().config
+    }
+
+    /// Always asks the database. Anyone can make tokens up, so those that are not known take turns.
+    pub async fn token_holder(&self, hash: &str) -> Result<Option<Caller>> {
+        let is_known = lock(&self.known_tokens).contains(hash);
+        let ledger = self.ledger.clone();
+        let wanted = hash.to_owned();
+        let lookup = async move { ledger.token_holder(&wanted).await };
+        let holder = match is_known {
+            true => lookup.await?,
+            false => self.shares.in_turn(&Caller::VISITOR, Cost::Lookup, lookup).await??,
+        };
+        match holder {
+            Some(_) => lock(&self.known_tokens).insert(hash.into()),
+            None => lock(&self.known_tokens).remove(hash),
+        };
+        Ok(holder)
     }
 }
 
@@ -78,6 +92,6 @@ async fn follow(ledger: Ledger, announce: watch::Sender<u64>) {
 }
 
 /// For work that would hold up other requests.
-pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     Ok(tokio::task::spawn_blocking(work).await.or_host("finish a request")?)
 }

@@ -1,7 +1,7 @@
 //! Answers that hold until the next event. Readers who ask the same at once share one computation.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use arh_api::Result;
@@ -9,8 +9,10 @@ use arh_contract::OrHost;
 use arh_ledger::Ledger;
 use tokio::sync::{OnceCell, watch};
 
+use crate::mutex::lock;
+
 const MAX_ANSWERS: usize = 128;
-const PATIENCE: Duration = Duration::from_millis(25);
+const WAIT_FOR_FRESH: Duration = Duration::from_millis(25);
 
 pub struct Memo<T>(Mutex<Answers<T>>);
 
@@ -37,8 +39,12 @@ impl<T: Clone> Memo<T> {
         cell.get_or_try_init(|| answer).await.cloned()
     }
 
+    pub fn forget(&self, question: &str) {
+        lock(&self.0).by_question.remove(question);
+    }
+
     fn cell(&self, seq: u64, question: &str) -> Arc<OnceCell<T>> {
-        let mut answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = lock(&self.0);
         if seq != answers.seq || answers.by_question.len() > MAX_ANSWERS {
             *answers = Answers { seq, by_question: HashMap::new() };
         }
@@ -65,7 +71,9 @@ impl<T: Clone + Send + Sync + 'static> Lagging<T> {
         ledger: &Ledger,
         answer: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<(u64, T)> {
-        let (wanted, this, ledger) = (ledger.head().await?.seq, self.clone(), ledger.clone());
+        let wanted = ledger.head().await?.seq;
+        let this = self.clone();
+        let ledger = ledger.clone();
         let mut renewal = tokio::spawn(async move {
             let _turn = this.renewing.lock().await;
             if let Some(fresh) = this.latest().filter(|(seq, _)| *seq >= wanted) {
@@ -75,7 +83,7 @@ impl<T: Clone + Send + Sync + 'static> Lagging<T> {
             this.latest.send_replace(Some(fresh.clone()));
             Ok(fresh)
         });
-        let renewed = match (tokio::time::timeout(PATIENCE, &mut renewal).await, self.latest()) {
+        let renewed = match (tokio::time::timeout(WAIT_FOR_FRESH, &mut renewal).await, self.latest()) {
             (Ok(renewed), _) => renewed,
             (Err(_), Some(old)) => return Ok(old),
             (Err(_), None) => renewal.await,

@@ -1,34 +1,23 @@
-//! Figures for Prometheus.
+//! Counts, times and logs requests.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use arh_api::Status;
-use arh_contract::OrHost;
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::header;
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use prometheus_client::encoding::text::encode;
+use axum::response::Response;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::Registry;
-use strum::VariantNames;
 
-use crate::app::Shared;
-use crate::refusal::Reply;
+pub type Labels<const N: usize> = [(&'static str, String); N];
 
-const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-
-type Labels<const N: usize> = [(&'static str, String); N];
-
-pub struct Metrics {
-    requests: Family<Labels<2>, Counter>,
-    durations: Family<Labels<1>, Histogram>,
+pub struct RequestMetrics {
+    pub requests: Family<Labels<2>, Counter>,
+    pub durations: Family<Labels<1>, Histogram>,
 }
 
-impl Default for Metrics {
+impl Default for RequestMetrics {
     fn default() -> Self {
         let durations =
             Family::new_with_constructor((|| Histogram::new(exponential_buckets(0.001, 2.5, 12))) as _);
@@ -37,42 +26,15 @@ impl Default for Metrics {
 }
 
 /// Labels by the route's pattern, so that no caller can add to the labels.
-pub async fn count(State(app): State<Shared>, request: Request, next: Next) -> Response {
+pub async fn record(State(metrics): State<Arc<RequestMetrics>>, request: Request, next: Next) -> Response {
     let route = ("route", request.extensions().get().map_or("other", MatchedPath::as_str).to_owned());
+    let method = request.method().clone();
+    let uri = request.uri().clone();
     let started = Instant::now();
     let response = next.run(request).await;
-    app.metrics.requests.get_or_create(&[route.clone(), ("code", response.status().as_str().into())]).inc();
-    app.metrics.durations.get_or_create(&[route]).observe(started.elapsed().as_secs_f64());
+    let elapsed = started.elapsed();
+    tracing::debug!("{method} {}: {} in {elapsed:.1?}", uri.path(), response.status().as_u16());
+    metrics.requests.get_or_create(&[route.clone(), ("code", response.status().as_str().into())]).inc();
+    metrics.durations.get_or_create(&[route]).observe(elapsed.as_secs_f64());
     response
-}
-
-/// Metrics for Prometheus
-#[utoipa::path(get, path = "/metrics", responses((status = 200, description = "OpenMetrics text", body = String)))]
-pub async fn metrics(State(app): State<Shared>) -> Reply<impl IntoResponse> {
-    let (overview, counts) = (app.ledger.overview().await?, app.ledger.status_counts().await?);
-    let entries = Family::<Labels<1>, Gauge>::default();
-    for status in Status::VARIANTS {
-        let count = counts.iter().find(|(name, _)| name == status).map_or(0, |(_, count)| *count);
-        entries.get_or_create(&[("status", status.to_string())]).set(count as i64);
-    }
-    let now = jiff::Timestamp::now();
-    let waited_s = overview.queue.iter().map(|entry| now.duration_since(entry.submitted_at).as_secs()).max();
-
-    let mut registry = Registry::with_prefix("arh");
-    registry.register("entries", "Entries by status", entries);
-    for (name, help, value) in [
-        ("pending_entries", "Entries that the gate has yet to decide", Some(overview.pending)),
-        ("queue_age_seconds", "The age of the queue's front", Some(waited_s.unwrap_or(0).max(0) as u64)),
-        ("incumbent_bytes", "The incumbent's total", overview.incumbent.total_bytes),
-        ("to_beat_bytes", "The largest total that passes", overview.to_beat),
-        ("unreviewed_gain_bytes", "Gained without the owner's approval", Some(overview.unreviewed_gain)),
-        ("last_event", "The number of the latest event", Some(overview.seq)),
-    ] {
-        value.into_iter().for_each(|value| registry.register(name, help, ConstGauge::new(value as i64)));
-    }
-    registry.register("http_requests", "Requests by route and status code", app.metrics.requests.clone());
-    registry.register("http_request_seconds", "Time until the answer begins", app.metrics.durations.clone());
-    let mut text = String::new();
-    encode(&mut text, &registry).or_host("write the metrics")?;
-    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
 }

@@ -1,20 +1,12 @@
-//! Errors. Handlers and axum's own checks give plain text, which one layer dresses for the reader.
+//! Why a request is not carried out, with its status.
 
 use arh_api::Error;
-use arh_api::wire::Problem;
-use axum::Json;
-use axum::extract::Request;
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-
-use crate::access::header_text;
-use crate::pages;
-
-const MAX_MESSAGE_BYTES: usize = 64 << 10;
 
 pub type Reply<T> = Result<T, Refusal>;
 
+#[derive(Clone)]
 pub struct Refusal {
     status: StatusCode,
     message: String,
@@ -24,6 +16,10 @@ pub struct Refusal {
 impl Refusal {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self { status, message: message.into(), retry_after_s: None }
+    }
+
+    pub fn unauthorized(message: &str) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, message)
     }
 }
 
@@ -50,30 +46,4 @@ impl IntoResponse for Refusal {
             (self.status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
         (self.status, retry_after, challenge, self.message).into_response()
     }
-}
-
-pub async fn no_route() -> Refusal {
-    Refusal::new(StatusCode::NOT_FOUND, "there is nothing at this address; /openapi.json lists the routes")
-}
-
-pub async fn present(request: Request, next: Next) -> Response {
-    let wants_page =
-        header_text(request.headers(), header::ACCEPT).is_some_and(|kinds| kinds.contains("text/html"));
-    let response = next.run(request).await;
-    if response.status().as_u16() < 400 {
-        return response;
-    }
-    let (mut head, body) = response.into_parts();
-    let text = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await.unwrap_or_default();
-    let error = match text.is_empty() {
-        true => head.status.to_string(),
-        false => String::from_utf8_lossy(&text).into_owned(),
-    };
-    head.headers.remove(header::CONTENT_TYPE);
-    head.headers.remove(header::CONTENT_LENGTH);
-    let body = match wants_page {
-        true => pages::problem(head.status, &error).into_response(),
-        false => Json(Problem { error }).into_response(),
-    };
-    (head, body).into_response()
 }

@@ -2,15 +2,20 @@
 
 mod access;
 mod browser;
+mod changes;
+mod floods;
+mod hosting;
 mod limits;
 mod live;
 mod pages;
+mod raw;
+mod snapshots;
 mod verbs;
 mod webdriver;
 
 use std::process::Command;
 
-use arh_testkit::{Fixture, Ran, Running};
+use arh_testkit::{Fixture, Ran, Running, binary};
 use serde_json::{Value, json};
 use ureq::http::{HeaderMap, Request, Response};
 
@@ -87,6 +92,14 @@ impl Service {
         let mut command = self.fixture.command("arh", arguments);
         command.env("ARH_SERVER", &self.url).env("ARH_TOKEN", token);
         command
+    }
+
+    /// To be run in the challenge's folder, with `$ARH` set.
+    fn shell(&self, script: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).current_dir(self.fixture.root());
+        shell.env("ARH", binary("arh")).env_remove("ARH_DATABASE_URL");
+        shell
     }
 
     fn arh(&self, token: &str, arguments: &[&str]) -> Ran {

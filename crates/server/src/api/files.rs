@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Write};
 
 use arh_api::wire::{EntrySources, Files};
-use arh_api::{EntryId, Error, KeptFile, Sources};
+use arh_api::{EntryId, KeptFile, Sources};
 use arh_contract::tree::FOLDER;
 use arh_contract::{OrHost, Tree};
 use axum::Json;
@@ -17,10 +17,10 @@ use tokio_util::io::ReaderStream;
 use zip::write::SimpleFileOptions;
 
 use crate::access::Who;
-use crate::app::{Shared, aside};
+use crate::app::{Shared, blocking};
 use crate::refusal::Reply;
 
-const PIECE_BYTES: usize = 256 << 10;
+const PIECE_BYTES: usize = 64 << 10;
 
 /// An entry's diff against its base
 #[utoipa::path(get, path = "/api/entries/{id}/diff",
@@ -43,7 +43,8 @@ pub async fn incumbent_sources(State(app): State<Shared>, who: Who) -> Reply<Res
 }
 
 async fn encoded(Sources { id, tree }: Sources) -> Reply<Response> {
-    Ok(aside(move || Json(EntrySources { id, files: Files::new(tree.into_files()) }).into_response()).await?)
+    Ok(blocking(move || Json(EntrySources { id, files: Files::new(tree.into_files()) }).into_response())
+        .await?)
 }
 
 /// An entry's sources, as a zip
@@ -55,7 +56,7 @@ pub async fn sources_zip(
     Path(id): Path<EntryId>,
 ) -> Reply<impl IntoResponse> {
     let tree = app.ledger.sources(&who.caller, Some(id)).await?.tree;
-    let zip = aside(move || zipped(&tree)).await?.or_host("zip the sources")?;
+    let zip = blocking(move || zipped(&tree)).await?.or_host("zip the sources")?;
     let name = format!("attachment; filename=entry-{id}.zip");
     Ok(([(header::CONTENT_TYPE, "application/zip".into()), (header::CONTENT_DISPOSITION, name)], zip))
 }
@@ -77,10 +78,9 @@ pub async fn kept_file(
     who: Who,
     Path((id, file)): Path<(EntryId, KeptFile)>,
 ) -> Reply<Response> {
-    let busy = |_| Error::Quota { message: "the server is sending too many files".into(), retry_after_s: 5 };
-    let turn = app.downloads.clone().try_acquire_owned().map_err(busy)?;
     let blob = app.ledger.kept_file(&who.caller, id, file).await?;
-    Ok(download(blob.open().or_host("read a kept file")?, blob.size(), turn))
+    let memory = app.shares.reserve(&who.caller, blob.size())?;
+    Ok(download(blob.open().or_host("read a kept file")?, blob.size(), memory))
 }
 
 /// `held` is dropped when the download ends.

@@ -1,6 +1,7 @@
 //! The challenge, for a participant's own folder.
 
 use std::io::ErrorKind;
+use std::sync::Arc;
 
 use arh_api::wire::{Handout, corpus_path};
 use arh_api::{Error, Result};
@@ -8,12 +9,14 @@ use arh_contract::audit::Audit;
 use arh_contract::config::CorpusPin;
 use arh_contract::{Config, OrHost, Unwatched};
 use arh_engine::Data;
+use arh_grader::Corpus;
 use axum::Json;
 use axum::extract::State;
 use axum::response::Response;
 
 use super::files::download;
-use crate::app::{App, Shared, aside};
+use crate::app::{App, Shared, blocking};
+use crate::mutex::lock;
 use crate::refusal::Reply;
 
 pub async fn handout(app: &App) -> Result<Handout> {
@@ -49,9 +52,20 @@ pub async fn corpus(State(app): State<Shared>) -> Reply<Response> {
     if let Some(url) = &app.config().corpus.url {
         return Err(Error::NotFound(format!("the corpus is at {url}")).into());
     }
-    let challenge = app.ledger.challenge().clone();
-    let open = async { Ok::<_, Error>(aside(move || challenge.corpus(&Data::Pinned, &Unwatched)).await??) };
-    let corpus = app.corpus.get_or_try_init(|| open).await?;
-    corpus.check_unchanged()?;
+    let corpus = open_corpus(&app).await?;
     Ok(download(arh_sandbox::reopen(corpus.file()).or_host("read the corpus")?, corpus.size(), ()))
+}
+
+/// A file that was touched is checked against its pin again.
+async fn open_corpus(app: &App) -> Result<Arc<Corpus>> {
+    let known = lock(&app.corpus).clone();
+    if let Some(corpus) = known
+        && corpus.check_unchanged().is_ok()
+    {
+        return Ok(corpus);
+    }
+    let challenge = app.ledger.challenge().clone();
+    let corpus = Arc::new(blocking(move || challenge.corpus(&Data::Pinned, &Unwatched)).await??);
+    *lock(&app.corpus) = Some(corpus.clone());
+    Ok(corpus)
 }

@@ -3,14 +3,22 @@
 use arh_api::wire::MAX_PAGE;
 use arh_api::{EntryId, EntryView, Error, LogQuery, Overview, Summary};
 use axum::Json;
-use axum::extract::{Path, Query, State};
-use axum::response::Response;
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use super::as_json;
 use crate::access::Who;
 use crate::app::{App, Shared};
 use crate::refusal::Reply;
+use crate::search::Search;
+
+const MAX_REMEMBERED_BYTES: usize = 512 << 10;
+
+pub fn as_json(document: Bytes) -> Response {
+    ([(header::CONTENT_TYPE, "application/json")], document).into_response()
+}
 
 async fn remembered<T: Serialize>(
     app: &App,
@@ -18,7 +26,11 @@ async fn remembered<T: Serialize>(
     answer: impl Future<Output = arh_api::Result<T>>,
 ) -> Reply<Response> {
     let document = async { Ok(serde_json::to_vec(&answer.await?)?.into()) };
-    Ok(as_json(app.answers.get(&app.ledger, question, document).await?))
+    let document = app.answers.get(&app.ledger, question, document).await?;
+    if document.len() > MAX_REMEMBERED_BYTES {
+        app.answers.forget(question);
+    }
+    Ok(as_json(document))
 }
 
 /// The incumbent, the size to beat and the queue
@@ -30,7 +42,7 @@ pub async fn status(State(app): State<Shared>) -> Reply<Response> {
 /// Entries, newest first
 #[utoipa::path(get, path = "/api/entries", params(LogQuery),
     responses((status = 200, description = "At most 500", body = [Summary])))]
-pub async fn log(State(app): State<Shared>, Query(query): Query<LogQuery>) -> Reply<Response> {
+pub async fn log(State(app): State<Shared>, Search(query): Search) -> Reply<Response> {
     if query.limit > Some(MAX_PAGE) {
         return Err(Error::Usage(format!("`limit` is at most {MAX_PAGE}; page back with `before`")).into());
     }

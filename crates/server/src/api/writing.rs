@@ -1,11 +1,7 @@
 //! The routes that add to the history.
 
-use std::sync::{Arc, PoisonError};
-use std::time::Duration;
-
 use arh_api::wire::NewEntry;
 use arh_api::{Caller, EntryId, EntryView, Error};
-use arh_contract::OrHost;
 use arh_contract::text::commas;
 use arh_contract::tree::MAX_FILES;
 use arh_contract::wire::body_bytes_for;
@@ -14,14 +10,12 @@ use axum::body::{Body, HttpBody};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::OwnedSemaphorePermit;
 
 use crate::access::Who;
-use crate::app::{App, Shared, aside};
+use crate::app::{App, Shared, blocking};
 use crate::refusal::{Refusal, Reply};
 
-const UPLOADS_AN_AUTHOR: usize = 2;
-const UPLOAD_PATIENCE: Duration = Duration::from_secs(300);
 const ROOM_FOR_A_PATH: u64 = 256;
 
 pub type Answer = Reply<Json<EntryView>>;
@@ -70,21 +64,10 @@ where
     if body.size_hint().lower() > max_bytes {
         return Err(too_large());
     }
-    let turns = {
-        let mut uploads = app.uploads.lock().unwrap_or_else(PoisonError::into_inner);
-        uploads
-            .entry(caller.name.clone())
-            .or_insert_with(|| Arc::new(Semaphore::new(UPLOADS_AN_AUTHOR)))
-            .clone()
-    };
-    let turn = turns.acquire_owned().await.or_host("wait for a turn")?;
-    let too_slow =
-        |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, format!("the body took over {UPLOAD_PATIENCE:?}"));
-    let read = tokio::time::timeout(UPLOAD_PATIENCE, axum::body::to_bytes(body, max_bytes as usize));
-    let text = read.await.map_err(too_slow)?.map_err(|_| too_large())?;
-    let parsed = aside(move || serde_json::from_slice(&text)).await?;
-    Ok((
-        parsed.map_err(|error| Error::Usage(format!("the body is not as /openapi.json has it: {error}")))?,
-        turn,
-    ))
+    let turn = app.shares.upload(caller).await?;
+    let text = axum::body::to_bytes(body, max_bytes as usize).await.map_err(|_| too_large())?;
+    let parsed = blocking(move || serde_json::from_slice(&text)).await?;
+    let value =
+        parsed.map_err(|error| Error::Usage(format!("the body is not as /openapi.json has it: {error}")))?;
+    Ok((value, turn))
 }

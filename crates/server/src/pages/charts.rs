@@ -12,7 +12,8 @@ use super::parts::{entry_path, seconds};
 const MOST_DOTS: usize = 120;
 
 pub async fn charts(ledger: &Ledger) -> Result<Markup> {
-    let (round, class) = (ledger.head().await?.round, &ledger.challenge().config.runner.class);
+    let round = ledger.head().await?.round;
+    let class = &ledger.challenge().config.runner.class;
     let mut incumbents = ledger.incumbents().await?;
     incumbents.retain(|entry| entry.round == round);
     let mut frontier = ledger.log(&LogQuery { frontier: true, ..LogQuery::default() }).await?;
@@ -58,7 +59,8 @@ fn against_cpu(frontier: &[Summary], others: &[Summary]) -> Markup {
 
 fn dots(entries: &[Summary], class: &'static str, x: impl Fn(&Summary) -> Option<f64>) -> Vec<Dot> {
     let dot = |entry: &Summary| {
-        let (total, cpu) = (entry.total_bytes?, entry.cpu_s.map_or("unverified".into(), seconds));
+        let total = entry.total_bytes?;
+        let cpu = entry.cpu_s.map_or("unverified".into(), seconds);
         let title =
             format!("Entry {}: {} bytes, {cpu}\n{}", entry.id, commas(total), shorten(&entry.note, 80));
         Some(Dot { x: x(entry)?, y: total as f64, class, link: entry_path(entry.id), title })

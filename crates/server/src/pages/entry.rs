@@ -6,7 +6,7 @@ use axum::extract::{Path, State};
 use maud::{Markup, html};
 
 use super::layout::{Live, page};
-use super::parts::{badge, entry_link, entry_path, moment, seconds, tile};
+use super::parts::{author_path, badge, entry_link, entry_path, moment, review_commands, seconds, tile};
 use crate::access::Who;
 use crate::app::{App, Shared};
 use crate::refusal::Reply;
@@ -19,7 +19,7 @@ pub async fn entry_page(
     Path(id): Path<EntryId>,
 ) -> Reply<Markup> {
     // This may be behind, which only makes the page fetch itself once more.
-    let seq = *app.pulse.borrow();
+    let seq = *app.latest_event.borrow();
     let entry = app.ledger.show(&caller, id).await?;
     let content = html! {
         (verdict(&entry, &caller))
@@ -42,7 +42,7 @@ fn verdict(entry: &EntryView, caller: &Caller) -> Markup {
                 @if entry.incumbent { " " span.badge.running { "incumbent" } }
             }
             p.quiet {
-                "by " a href=(super::lists::by_author(&summary.author)) { bdi { (summary.author) } }
+                "by " a href=(author_path(&summary.author)) { bdi { (summary.author) } }
                 " · " (moment(summary.submitted_at))
             }
             @if !summary.note.is_empty() { blockquote.prose { (summary.note) } }
@@ -66,12 +66,8 @@ fn verdict(entry: &EntryView, caller: &Caller) -> Markup {
     }
 }
 
-pub fn review_commands(id: EntryId) -> Markup {
-    html! { pre { "arh review " (id) " approve -m REASON\narh review " (id) " reject -m REASON" } }
-}
-
 fn figures(entry: &EntryView) -> Markup {
-    let (summary, figures) = (&entry.summary, &entry.figures);
+    let EntryView { summary, figures, .. } = entry;
     let usage = |side: &str, cpu_s: Option<f64>, peak_mib: Option<f64>| match cpu_s.zip(peak_mib) {
         Some((cpu_s, peak_mib)) => {
             html! { (seconds(cpu_s)) " and " (commas(peak_mib.round())) " MiB to " (side) }
@@ -90,7 +86,8 @@ fn figures(entry: &EntryView) -> Markup {
 }
 
 fn facts(entry: &EntryView) -> Markup {
-    let (summary, api) = (&entry.summary, format!("/api{}", entry_path(entry.summary.id)));
+    let summary = &entry.summary;
+    let api = format!("/api{}", entry_path(summary.id));
     let result = entry.result.as_ref();
     let hashes = [
         ("Sources' hash", entry.tree_sha256.as_ref()),

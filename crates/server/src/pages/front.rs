@@ -1,4 +1,4 @@
-//! The front page, and the rules.
+//! The front page.
 
 use std::sync::Arc;
 
@@ -7,16 +7,16 @@ use arh_contract::config::ENWIK8_SHA256;
 use arh_contract::text::{commas, shorten};
 use arh_ledger::Ledger;
 use arh_ledger::board::Author;
+use axum::Extension;
 use axum::extract::State;
-use axum::http::HeaderMap;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
+use super::charts;
 use super::layout::{Live, page};
-use super::parts::{badge, entry_link, entry_path, entry_table, moment, tile};
-use super::{charts, ladder};
+use super::parts::{author_path, badge, entry_link, entry_path, entry_table, moment, tile};
+use super::published::published_sizes;
 use crate::access::Who;
-use crate::api::handout::handout;
 use crate::app::Shared;
 use crate::memo::{Lagging, Memo};
 use crate::refusal::Reply;
@@ -35,7 +35,7 @@ struct Present {
     headline: Markup,
     queue: Markup,
     recent: Markup,
-    ladder: Option<Markup>,
+    published: Option<Markup>,
 }
 
 /// The parts that read the whole round.
@@ -46,9 +46,13 @@ struct Past {
 
 /// The leaderboard
 #[utoipa::path(get, path = "/", tag = "pages", responses((status = 200, description = "A page", content_type = "text/html")))]
-pub async fn front_page(State(app): State<Shared>, who: Who) -> Reply<Markup> {
-    let (seq, past) = app.front.past.get(&app.ledger, past(app.ledger.clone())).await?;
-    let present = app.front.present.get(&app.ledger, "", present(&app.ledger)).await?;
+pub async fn front_page(
+    State(app): State<Shared>,
+    Extension(cache): Extension<Arc<FrontCache>>,
+    who: Who,
+) -> Reply<Markup> {
+    let (seq, past) = cache.past.get(&app.ledger, past(app.ledger.clone())).await?;
+    let present = cache.present.get(&app.ledger, "", present(&app.ledger)).await?;
     let config = app.config();
     let content = html! {
         section.intro {
@@ -65,7 +69,7 @@ pub async fn front_page(State(app): State<Shared>, who: Who) -> Reply<Markup> {
         (past.charts)
         div.columns {
             (present.recent)
-            div.stack { (present.queue) @if let Some(ladder) = &present.ladder { (ladder) } (past.authors) }
+            div.stack { (present.queue) @if let Some(published) = &present.published { (published) } (past.authors) }
         }
     };
     Ok(page(&app, &who.caller, "Leaderboard", Live::after(seq), content))
@@ -75,6 +79,8 @@ async fn present(ledger: &Ledger) -> Result<Arc<Present>> {
     let overview = ledger.overview().await?;
     let recent = ledger.log(&LogQuery { limit: Some(RECENT_ENTRIES), ..LogQuery::default() }).await?;
     let is_enwik8 = ledger.challenge().config.corpus.sha256 == ENWIK8_SHA256;
+    // An incumbent from before a change of rules may have been measured on other data.
+    let comparable_total = if overview.rules_changed { None } else { overview.incumbent.total_bytes };
     Ok(Arc::new(Present {
         headline: headline(&overview, ledger.blocked_reason().await?),
         queue: queue(&overview),
@@ -84,9 +90,7 @@ async fn present(ledger: &Ledger) -> Result<Arc<Present>> {
                 (entry_table(&recent))
             }
         },
-        // An incumbent from before a change of rules may have been measured on other data.
-        ladder: is_enwik8
-            .then(|| ladder::ladder(overview.incumbent.total_bytes.filter(|_| !overview.rules_changed))),
+        published: is_enwik8.then(|| published_sizes(comparable_total)),
     }))
 }
 
@@ -97,7 +101,8 @@ async fn past(ledger: Ledger) -> Result<Arc<Past>> {
 
 fn headline(overview: &Overview, blocked_reason: Option<String>) -> Markup {
     let incumbent = &overview.incumbent;
-    let (total, baseline) = (incumbent.total_bytes, overview.baseline_bytes);
+    let total = incumbent.total_bytes;
+    let baseline = overview.baseline_bytes;
     let holder = html! {
         (entry_link(incumbent.id))
         @if total.is_some() { " by " bdi { (incumbent.author) } } @else { " is " (badge(incumbent.status)) }
@@ -149,7 +154,7 @@ fn authors(authors: &[Author]) -> Markup {
                 table {
                     thead { tr { th { "Name" } th.number { "Accepted" } th.number { "Gained" } } }
                     tbody { @for author in authors { tr {
-                        td.note { a href=(super::lists::by_author(&author.name)) { (author.name) } }
+                        td.note { a href=(author_path(&author.name)) { (author.name) } }
                         td.number.quiet { (commas(author.accepted)) " of " (commas(author.entries)) }
                         td.number.won { (commas(author.gain)) }
                     } } }
@@ -157,24 +162,4 @@ fn authors(authors: &[Author]) -> Markup {
             }
         }
     }
-}
-
-/// How to take part, PROGRAM.md and the rules
-#[utoipa::path(get, path = "/rules", tag = "pages", responses((status = 200, description = "A page", content_type = "text/html")))]
-pub async fn rules_page(State(app): State<Shared>, who: Who, headers: HeaderMap) -> Reply<Markup> {
-    let handout = handout(&app).await?;
-    let content = html! {
-        section.card {
-            h1 { "Take part" }
-            p { "Ask the owner for a token. Then, with " code { "arh" } " installed:" }
-            pre { "export ARH_SERVER=" (app.site.url(&headers)) " ARH_TOKEN=…\n"
-                  "arh init challenge && cd challenge\n"
-                  "# read PROGRAM.md, and edit src/\n"
-                  "arh try\n"
-                  "arh submit -m 'The idea'" }
-        }
-        @if let Some(program) = &handout.program { section.card { h2 { "PROGRAM.md" } pre.prose { (program) } } }
-        section.card { h2 { "autoresearch.toml" } pre { (handout.rules) } }
-    };
-    Ok(page(&app, &who.caller, "Rules", Live::default(), content))
 }

@@ -4,6 +4,7 @@ use arh_api::{Caller, EntryId, Role};
 use axum::http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
+use super::parts::sign_in_form;
 use crate::app::App;
 
 /// When live.js fetches a page again.
@@ -48,7 +49,7 @@ pub fn bare_page(title: &str, content: Markup) -> Markup {
 pub fn problem(status: StatusCode, message: &str) -> Markup {
     let content = html! {
         p.prose { (message) }
-        @if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) { (super::session::form()) }
+        @if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) { (sign_in_form()) }
     };
     bare_page(status.canonical_reason().unwrap_or("Error"), content)
 }

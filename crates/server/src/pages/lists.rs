@@ -2,38 +2,26 @@
 
 use arh_api::{LogQuery, Status};
 use arh_contract::text::{commas, signed};
-use axum::extract::{Query, State};
+use axum::extract::State;
 use maud::{Markup, html};
 
-use super::entry::review_commands;
 use super::layout::{Live, page};
-use super::parts::{entry_path, entry_table, moment};
+use super::parts::{entry_path, entry_table, moment, review_commands, search_path};
 use crate::access::{Owner, Who};
 use crate::app::Shared;
 use crate::refusal::Reply;
+use crate::search::Search;
 
 const PAGE: usize = 50;
 const FILTERS: [Status; 5] =
     [Status::Accepted, Status::NotImproved, Status::Invalid, Status::Held, Status::Queued];
 
-fn link(query: &LogQuery) -> String {
-    format!("/entries?{}", serde_urlencoded::to_string(query).expect("a query is a flat list"))
-}
-
-pub fn by_author(name: &str) -> String {
-    link(&LogQuery { author: Some(name.into()), ..LogQuery::default() })
-}
-
 /// The history
 #[utoipa::path(get, path = "/entries", tag = "pages", params(LogQuery),
     responses((status = 200, description = "A page", content_type = "text/html")))]
-pub async fn entries_page(
-    State(app): State<Shared>,
-    who: Who,
-    Query(query): Query<LogQuery>,
-) -> Reply<Markup> {
+pub async fn entries_page(State(app): State<Shared>, who: Who, Search(query): Search) -> Reply<Markup> {
     let query = LogQuery { limit: None, ..query };
-    let seq = *app.pulse.borrow();
+    let seq = *app.latest_event.borrow();
     let list = async {
         let mut entries = app.ledger.log(&LogQuery { limit: Some(PAGE as u64 + 1), ..query.clone() }).await?;
         let has_older = entries.len() > PAGE && !query.frontier;
@@ -42,16 +30,17 @@ pub async fn entries_page(
         Ok(html! {
             section.card {
                 @if entries.is_empty() { p.quiet { "No entry matches." } } @else { (entry_table(&entries)) }
-                @if has_older { p { a href=(link(&older)) { "Older entries" } } }
+                @if has_older { p { a href=(search_path(&older)) { "Older entries" } } }
             }
         })
     };
-    let content = html! { (search(&query)) (app.lists.get(&app.ledger, &link(&query), list).await?) };
+    let content = html! { (search(&query)) (app.lists.get(&app.ledger, &search_path(&query), list).await?) };
     Ok(page(&app, &who.caller, "Entries", Live::after(seq), content))
 }
 
 fn search(query: &LogQuery) -> Markup {
-    let with_status = |status| link(&LogQuery { status, before: None, frontier: false, ..query.clone() });
+    let with_status =
+        |status| search_path(&LogQuery { status, before: None, frontier: false, ..query.clone() });
     html! {
         section.intro {
             h1 { "Entries" @if let Some(author) = &query.author { " by " bdi { (author) } } }

@@ -6,18 +6,21 @@ mod charts;
 mod diff;
 mod entry;
 mod front;
-mod ladder;
 mod layout;
 mod lists;
 mod parts;
+mod published;
+mod rules;
 mod session;
 
+use std::sync::Arc;
+
+use axum::Extension;
 use axum::http::header;
 use axum::routing::get;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub use front::FrontCache;
 pub use layout::problem;
 
 use crate::app::Shared;
@@ -27,7 +30,8 @@ pub fn routes() -> OpenApiRouter<Shared> {
         |kind: &'static str, text: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], text));
     OpenApiRouter::new()
         .routes(routes!(front::front_page))
-        .routes(routes!(front::rules_page))
+        .layer(Extension(Arc::new(front::FrontCache::default())))
+        .routes(routes!(rules::rules_page))
         .routes(routes!(lists::entries_page))
         .routes(routes!(lists::held_page))
         .routes(routes!(entry::entry_page))

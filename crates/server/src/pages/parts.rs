@@ -1,6 +1,6 @@
 //! Small pieces that several pages show.
 
-use arh_api::{EntryId, Status, Summary};
+use arh_api::{EntryId, LogQuery, Status, Summary};
 use arh_contract::text::{commas, shorten, signed};
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -13,6 +13,28 @@ pub fn entry_path(id: EntryId) -> String {
 
 pub fn entry_link(id: EntryId) -> Markup {
     html! { a href=(entry_path(id)) { "entry " (id) } }
+}
+
+pub fn search_path(query: &LogQuery) -> String {
+    format!("/entries?{}", serde_urlencoded::to_string(query).expect("a query is a flat list"))
+}
+
+pub fn author_path(name: &str) -> String {
+    search_path(&LogQuery { author: Some(name.into()), ..LogQuery::default() })
+}
+
+pub fn review_commands(id: EntryId) -> Markup {
+    html! { pre { "arh review " (id) " approve -m REASON\narh review " (id) " reject -m REASON" } }
+}
+
+pub fn sign_in_form() -> Markup {
+    html! {
+        form.search method="post" action="/sign-in" {
+            input type="password" name="token" placeholder="arh_…" aria-label="Token" autocomplete="off" required;
+            button { "Sign in" }
+        }
+        p.quiet { "Your token lets this browser read what is yours to read. It cannot submit or decide anything." }
+    }
 }
 
 pub fn badge(status: Status) -> Markup {

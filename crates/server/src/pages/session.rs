@@ -5,13 +5,15 @@ use axum::Form;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use maud::{Markup, html};
+use maud::Markup;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::layout::bare_page;
-use crate::access::{COOKIE, header_text, unauthorized};
+use super::parts::sign_in_form;
+use crate::access::{COOKIE, wrong_token};
 use crate::app::{App, Shared};
+use crate::headers::header_text;
 use crate::refusal::{Refusal, Reply};
 
 const COOKIE_LIFE_S: u64 = 30 * 24 * 3600;
@@ -21,20 +23,10 @@ pub struct SignIn {
     token: String,
 }
 
-pub fn form() -> Markup {
-    html! {
-        form.search method="post" action="/sign-in" {
-            input type="password" name="token" placeholder="arh_…" aria-label="Token" autocomplete="off" required;
-            button { "Sign in" }
-        }
-        p.quiet { "Your token lets this browser read what is yours to read. It cannot submit or decide anything." }
-    }
-}
-
 /// The form for a token
 #[utoipa::path(get, path = "/sign-in", tag = "pages", responses((status = 200, description = "A page", content_type = "text/html")))]
 pub async fn sign_in_page() -> Markup {
-    bare_page("Sign in", form())
+    bare_page("Sign in", sign_in_form())
 }
 
 /// Trade a token for a cookie that is good for reading only
@@ -47,10 +39,7 @@ pub async fn sign_in(
     Form(form): Form<SignIn>,
 ) -> Reply<Response> {
     let hash = sha256(form.token.trim().as_bytes());
-    app.ledger
-        .token_holder(&hash)
-        .await?
-        .ok_or_else(|| unauthorized("that token is wrong or was revoked"))?;
+    app.token_holder(&hash).await?.ok_or_else(wrong_token)?;
     set_cookie(&app, &headers, &hash, COOKIE_LIFE_S)
 }
 

@@ -13,18 +13,18 @@ const PUBLISHED: [(&str, u64, bool); 6] = [
     ("xz -9e", 24_831_648, false),
 ];
 
-pub fn ladder(incumbent_bytes: Option<u64>) -> Markup {
+pub fn published_sizes(incumbent_bytes: Option<u64>) -> Markup {
     let published = PUBLISHED.map(|(name, bytes, is_total)| {
         let remark = if is_total { "published, with its decompressor" } else { "published, archive only" };
         (bytes, name, remark, false)
     });
-    let mut rungs = published.to_vec();
-    rungs.extend(incumbent_bytes.map(|bytes| (bytes, "The incumbent", "measured here", true)));
-    rungs.sort();
+    let mut rows = published.to_vec();
+    rows.extend(incumbent_bytes.map(|bytes| (bytes, "The incumbent", "measured here", true)));
+    rows.sort();
     html! {
         section.card #ladder {
             h2 { "Published sizes for enwik8" }
-            table { @for (bytes, name, remark, is_ours) in rungs {
+            table { @for (bytes, name, remark, is_ours) in rows {
                 tr.ours[is_ours] { td.note { (name) div.quiet { (remark) } } td.number { (commas(bytes)) } }
             } }
             p.quiet { "The published ones were not run here, and some need far more than this challenge's caps." }
