@@ -11,8 +11,8 @@ use arh_sandbox::{Blob, BlobWriter};
 use ureq::http::{StatusCode, Uri, header};
 use ureq::{Agent, SendBody};
 
-use crate::scorecard::Verified;
-use crate::{Corpus, Scorecard};
+use crate::corpus::Corpus;
+use crate::scorecard::Scorecard;
 
 const MAX_HEALTH_CHECK: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(50);
@@ -35,25 +35,24 @@ impl std::str::FromStr for WorkerClient {
 }
 
 impl WorkerClient {
-    /// Has the worker compress the corpus, then verifies what came back.
-    pub fn grade(
+    /// Has the worker compress the corpus. What comes back has yet to be verified.
+    pub fn compress(
         &self,
         card: &mut Scorecard,
         corpus: &Corpus,
         startup_timeout: Duration,
         watch: &dyn Watch,
-    ) -> Result<(Verified, Packed<Blob>), Failure> {
-        arh_sandbox::check_host()?;
+    ) -> Result<Packed<Blob>, Failure> {
         watch.progress(Stage::AwaitWorker, None);
         card.timed("startup", || self.wait_until_ready(startup_timeout, watch))?;
         watch.progress(Stage::Compress, None);
         let limits = card.limits();
-        let (deadline, max_bytes) =
-            (limits.exchange_deadline(corpus.size()), limits.max_reply_bytes(corpus.size()));
+        let deadline = limits.exchange_deadline(corpus.size());
+        let max_bytes = limits.max_reply_bytes(corpus.size());
         let packed = card
             .timed("exchange", || within(deadline, watch, |agent| self.exchange(agent, corpus, max_bytes)))?;
         card.note_compression(Some(packed.usage));
-        Ok((card.verify(corpus, &packed.archive, &packed.decompressor, watch)?, packed))
+        Ok(packed)
     }
 
     fn wait_until_ready(&self, patience: Duration, watch: &dyn Watch) -> Result<(), Failure> {
@@ -104,7 +103,9 @@ impl WorkerClient {
         }
 
         let mut splitter = wire::reply_splitter(BlobWriter::new);
-        let (mut reader, mut buffer, mut received) = (body.as_reader(), vec![0; 256 << 10], 0);
+        let mut reader = body.as_reader();
+        let mut buffer = vec![0; 256 << 10];
+        let mut received = 0;
         while let filled @ 1.. = reader.read(&mut buffer).map_err(|error| broken(error.into()))? {
             received += filled as u64;
             if received > max_bytes {
@@ -137,7 +138,8 @@ fn within<T>(
     watch: &dyn Watch,
     exchange: impl FnOnce(&Agent) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let (started, agent) = (Instant::now(), &agent(deadline + 10 * PAUSE));
+    let started = Instant::now();
+    let agent = &agent(deadline + 10 * PAUSE);
     let interruption = || match watch.cancelled() {
         true => Some(Failure::cancelled()),
         false => (started.elapsed() >= deadline).then(|| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arh_contract::text::commas;
-use arh_contract::{Config, HostError, OrHost, Unwatched};
+use arh_contract::{Config, Failure, HostError, OrHost, Outcome, Unwatched};
 use arh_grader::{Corpus, PinnedCorpus, ResultFolder, Scorecard, WorkerClient, write_atomically};
 use clap::{Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -107,7 +107,7 @@ fn grade(
         signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, Arc::new(true.into()))
             .or_host("handle signals")?;
     }
-    let mut card = Scorecard::new(config);
+    let mut card = Scorecard::new(config, config.limits);
     let pinned = PinnedCorpus(config);
     let mut folders = [Path::new(HELD_OUT_FOLDER)].into_iter().chain(arguments.corpus_dir.as_deref());
     let corpus = card.timed("corpus", || {
@@ -116,21 +116,27 @@ fn grade(
             (None, Some(found)) => pinned.open(&found),
             (None, None) => pinned.open_or_fetch(&Unwatched),
         }
-    });
+    })?;
+    card.note_corpus(&corpus);
     let patience = arguments.startup_timeout.unwrap_or(Duration::from_secs(config.runner.startup_timeout_s));
     let mut files = None;
-    let result = card.finish(Ok(corpus.as_ref().map_err(HostError::clone)?), |card, corpus| {
-        let (verified, packed) = worker.grade(card, corpus, patience, &Unwatched)?;
-        files = arguments.keep_files.then_some(packed);
-        Ok(verified)
-    });
+    let mut round_trip = || -> Result<_, Failure> {
+        arh_sandbox::check_host()?;
+        let packed = files.insert(worker.compress(&mut card, &corpus, patience, &Unwatched)?);
+        card.verify(&corpus, packed, &Unwatched, |decompression| decompression.run(&packed.archive))
+    };
+    let verdict = round_trip();
+    let result = card.finish(corpus.check_unchanged().map_err(Failure::from).and(verdict));
     match result.failure() {
         Some(failure) => eprintln!("arh-grader: {}: {failure}", result.outcome),
         None => {
             eprintln!("arh-grader: valid: total_bytes {}", commas(result.primary.value.unwrap_or_default()))
         }
     }
-    if let Some(files) = files.filter(|_| result.primary.value.is_some()) {
+    if let Some(files) = files
+        && arguments.keep_files
+        && result.outcome == Outcome::Valid
+    {
         folder.keep(&files.archive, &files.decompressor)?;
     }
     folder.write(&result)

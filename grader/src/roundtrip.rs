@@ -10,7 +10,7 @@ use arh_contract::text::commas;
 use arh_contract::{Failure, FaultKind, OrHost, Side, Stage, Watch};
 use arh_sandbox::{Attempt, Blob, Executable, Program, Report, Sink};
 
-use crate::Corpus;
+use crate::corpus::Corpus;
 
 /// How much of the text around a mismatch an unofficial run shows.
 const CONTEXT_BYTES: usize = 40;
@@ -36,7 +36,7 @@ impl Decompression<'_> {
     }
 
     fn attempt(self, input: BorrowedFd, unofficial: bool) -> Attempt<()> {
-        let mut sink = Comparison {
+        let sink = Comparison {
             corpus: self.corpus,
             watch: self.watch,
             matched: 0,
@@ -46,7 +46,7 @@ impl Decompression<'_> {
         self.watch.progress(Stage::Decompress, None);
         let program =
             Program { executable: self.decompressor, input, limits: self.limits, keep_stderr: unofficial };
-        Attempt::conclude(program.run(&mut sink), |report| sink.verdict(report, unofficial))
+        program.attempt(sink, |sink, report| sink.verdict(report, unofficial))
     }
 }
 
@@ -89,7 +89,8 @@ impl Comparison<'_> {
         if let Some(failure) = report.failure(Side::Decompress) {
             return Err(failure);
         }
-        let (offset, size) = (self.matched, self.corpus.size());
+        let offset = self.matched;
+        let size = self.corpus.size();
         let what = match &self.wrong {
             None if offset == size => return Ok(()),
             None => format!(

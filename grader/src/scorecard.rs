@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
-use std::time::Instant;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
-use arh_contract::config::{Limits, max_archive_bytes};
+use arh_contract::config::{Limits, MetricName, max_archive_bytes};
 use arh_contract::result::{Host, Primary, SCHEMA, Secondary};
 use arh_contract::text::commas;
-use arh_contract::{Config, Failure, FaultKind, HostError, OrHost, Outcome, RunResult, Side, Usage, Watch};
-use arh_sandbox::{Blob, Executable};
+use arh_contract::wire::Packed;
+use arh_contract::{Config, Failure, FaultKind, OrHost, Outcome, RunResult, Side, Usage, Watch};
+use arh_sandbox::{Attempt, Blob, Executable};
 
+use crate::corpus::Corpus;
 use crate::fingerprint::fingerprint;
-use crate::{Corpus, Decompression};
+use crate::roundtrip::Decompression;
 
 /// The checks that need no run.
 pub fn admit_decompressor(decompressor: &Blob, limits: &Limits) -> Result<Executable, Failure> {
@@ -24,6 +27,7 @@ pub fn admit_decompressor(decompressor: &Blob, limits: &Limits) -> Result<Execut
 
 pub struct Scorecard<'a> {
     config: &'a Config,
+    limits: Limits,
     started: Instant,
     /// Says that the run is an error until it is finished.
     result: RunResult,
@@ -31,11 +35,17 @@ pub struct Scorecard<'a> {
 
 /// Proof that the round trip held.
 pub struct Verified {
-    total_bytes: u64,
+    score: u64,
+}
+
+impl Verified {
+    pub fn score(&self) -> u64 {
+        self.score
+    }
 }
 
 impl<'a> Scorecard<'a> {
-    pub fn new(config: &'a Config) -> Self {
+    pub fn new(config: &'a Config, limits: Limits) -> Self {
         let result = RunResult {
             schema: SCHEMA,
             primary: Primary { name: config.metric.name, value: None },
@@ -57,18 +67,34 @@ impl<'a> Scorecard<'a> {
             fingerprint: None,
             host: this_host(&config.runner.class),
         };
-        Self { config, started: Instant::now(), result }
+        Self { config, limits, started: Instant::now(), result }
     }
 
     pub fn limits(&self) -> Limits {
-        self.config.limits
+        self.limits
+    }
+
+    pub fn figures(&self) -> &Secondary {
+        &self.result.secondary
     }
 
     pub fn timed<T>(&mut self, phase: &str, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let value = work();
-        self.result.timings.insert(format!("{phase}_ms"), started.elapsed().as_millis() as u64);
+        self.note_time(phase, started.elapsed());
         value
+    }
+
+    pub fn note_time(&mut self, phase: &str, time: Duration) {
+        self.result.timings.insert(format!("{phase}_ms"), time.as_millis() as u64);
+    }
+
+    pub fn note_corpus(&mut self, corpus: &Corpus) {
+        self.result.corpus_name = arh_contract::text::printable(corpus.name());
+        self.result.corpus_bytes = Some(corpus.size());
+        self.result.corpus_sha256 = Some(corpus.sha256().into());
+        self.result.corpus_pinned = corpus.sha256() == self.config.corpus.sha256;
+        self.result.fingerprint = Some(fingerprint(corpus.sha256(), &self.limits));
     }
 
     pub fn note_compression(&mut self, usage: Option<Usage>) {
@@ -76,17 +102,26 @@ impl<'a> Scorecard<'a> {
         self.result.secondary.compress_peak_mib = usage.map(|usage| usage.peak_mib);
     }
 
-    /// Turns the two files back into the corpus, and counts them.
+    /// Gives the score that the files would have if they decoded.
+    pub fn note_files(&mut self, files: &Packed<Blob>) -> u64 {
+        self.result.secondary.archive_bytes = Some(files.archive.size());
+        self.result.secondary.decompressor_bytes = Some(files.decompressor.size());
+        match self.config.metric.name {
+            MetricName::TotalBytes => files.archive.size() + files.decompressor.size(),
+        }
+    }
+
+    /// Turns the two files back into the corpus, and counts them. `decode` runs the decompression that it is given.
     pub fn verify(
         &mut self,
         corpus: &Corpus,
-        archive: &Blob,
-        decompressor: &Blob,
+        files: &Packed<Blob>,
         watch: &dyn Watch,
+        decode: impl FnOnce(Decompression) -> Attempt<()>,
     ) -> Result<Verified, Failure> {
-        self.result.secondary.archive_bytes = Some(archive.size());
-        self.result.secondary.decompressor_bytes = Some(decompressor.size());
-        let limits = &self.config.limits;
+        let score = self.note_files(files);
+        let Packed { archive, decompressor, .. } = files;
+        let limits = &self.limits();
         let executable = admit_decompressor(decompressor, limits)?;
         let cap = max_archive_bytes(corpus.size());
         if archive.size() > cap {
@@ -98,62 +133,45 @@ impl<'a> Scorecard<'a> {
             // The blob remembers its hash, which is wanted below.
             scope.spawn(|| archive.sha256());
             self.timed("decompress", || {
-                Decompression { decompressor: &executable, corpus, limits, watch }.run(archive)
+                decode(Decompression { decompressor: &executable, corpus, limits, watch })
             })
         });
         self.result.secondary.decompress_cpu_s = attempt.usage.map(|usage| usage.cpu_s);
         self.result.secondary.decompress_peak_mib = attempt.usage.map(|usage| usage.peak_mib);
         self.result.archive_sha256 = Some(archive.sha256().or_host("hash the archive")?);
         self.result.decompressor_sha256 = Some(decompressor.sha256().or_host("hash the decompressor")?);
-        attempt.result.map(|()| Verified { total_bytes: archive.size() + decompressor.size() })
+        attempt.result.map(|()| Verified { score })
     }
 
-    /// Does `run` on the corpus, if that could be opened, and ends the card.
-    pub fn finish(
-        mut self,
-        corpus: Result<&Corpus, HostError>,
-        run: impl FnOnce(&mut Self, &Corpus) -> Result<Verified, Failure>,
-    ) -> RunResult {
-        let verdict = corpus.map_err(Failure::from).and_then(|corpus| {
-            self.note_corpus(corpus);
-            let verdict = run(&mut self, corpus);
-            corpus.check_unchanged()?;
-            verdict
-        });
-        let mut result = self.result;
-        result.timings.insert("total_ms".into(), self.started.elapsed().as_millis() as u64);
+    pub fn finish(mut self, verdict: Result<Verified, Failure>) -> RunResult {
+        self.note_time("total", self.started.elapsed());
         match verdict {
-            Ok(Verified { total_bytes }) => {
-                result.outcome = Outcome::Valid;
-                result.primary.value = Some(total_bytes);
+            Ok(Verified { score }) => {
+                self.result.outcome = Outcome::Valid;
+                self.result.primary.value = Some(score);
             }
-            Err(failure) => result.fail(&failure),
+            Err(failure) => self.result.fail(&failure),
         }
-        result
-    }
-
-    fn note_corpus(&mut self, corpus: &Corpus) {
-        self.result.corpus_name = arh_contract::text::printable(corpus.name());
-        self.result.corpus_bytes = Some(corpus.size());
-        self.result.corpus_sha256 = Some(corpus.sha256().into());
-        self.result.corpus_pinned = corpus.sha256() == self.config.corpus.sha256;
-        self.result.fingerprint = Some(fingerprint(corpus.sha256(), &self.config.limits));
+        self.result
     }
 }
 
 pub fn this_host(class: &str) -> Host {
+    static CPU: LazyLock<Option<String>> = LazyLock::new(cpu_model);
     let system = nix::sys::utsname::uname().ok();
     let field = |part: fn(&nix::sys::utsname::UtsName) -> &std::ffi::OsStr| {
         system.as_ref().map(|system| part(system).to_string_lossy().into_owned()).unwrap_or_default()
     };
-    let model = |line: String| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim().to_owned());
-    let cpu = std::fs::File::open("/proc/cpuinfo")
-        .ok()
-        .and_then(|file| BufReader::new(file).lines().map_while(Result::ok).find_map(model));
     Host {
         name: field(|system| system.nodename()),
         kernel: field(|system| system.release()),
-        cpu: cpu.unwrap_or_default(),
+        cpu: CPU.clone().unwrap_or_default(),
         class: class.into(),
     }
+}
+
+fn cpu_model() -> Option<String> {
+    let model = |line: String| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim().to_owned());
+    let file = std::fs::File::open("/proc/cpuinfo").ok()?;
+    BufReader::new(file).lines().map_while(Result::ok).find_map(model)
 }

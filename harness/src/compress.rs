@@ -36,11 +36,11 @@ impl Compression<'_> {
             Err(failure) => return Attempt::failed(failure.into()),
         };
         let cap = max_archive_bytes(input_bytes);
-        let mut sink = Archive { archive, room: cap, input_bytes, peek, watch: self.watch };
+        let sink = Archive { archive, room: cap, input_bytes, peek, watch: self.watch };
         self.watch.progress(Stage::Compress, None);
         let program =
             Program { executable: self.compressor, input: input.as_fd(), limits: self.limits, keep_stderr };
-        Attempt::conclude(program.run(&mut sink), |report| match report.failure(Side::Compress) {
+        program.attempt(sink, |sink, report| match report.failure(Side::Compress) {
             Some(failure) => Err(failure),
             None if report.ending == Ending::Stopped => Err(Failure::new(
                 FaultKind::ArchiveTooLarge,

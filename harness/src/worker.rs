@@ -24,7 +24,8 @@ use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::{Compression, Programs};
+use crate::build::Programs;
+use crate::compress::Compression;
 
 /// A request may carry this much, or the challenge's corpus if that is larger.
 const MIN_INPUT_CAP: u64 = 1 << 30;
@@ -141,7 +142,9 @@ impl Worker {
         let bad_request = |reason| Refusal(StatusCode::BAD_REQUEST, reason);
         let silent =
             |_| Refusal(StatusCode::REQUEST_TIMEOUT, format!("the body stalled for {MAX_SILENCE:?}"));
-        let (mut pieces, mut bytes, mut place) = (body.into_data_stream(), 0, None);
+        let mut pieces = body.into_data_stream();
+        let mut bytes = 0;
+        let mut place = None;
         let mut splitter = Ok(wire::request_splitter(BlobWriter::new));
         // A bad body is read to its end too: most clients look for an answer only once they have sent it all.
         while let Some(piece) = tokio::time::timeout(MAX_SILENCE, pieces.next()).await.map_err(silent)? {

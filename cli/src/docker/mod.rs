@@ -6,7 +6,7 @@ mod project;
 use arh_contract::Tree;
 use arh_contract::config::Limits;
 use arh_contract::wire::Packed;
-use arh_contract::{Failure, OrHost, Outcome, RunResult, Side, Usage};
+use arh_contract::{Failure, Fault, OrHost, Outcome, RunResult, Side, Usage};
 use arh_engine::{Challenge, Data, Scored};
 use arh_grader::{Corpus, Scorecard};
 use arh_harness::scratch::Scratch;
@@ -27,21 +27,18 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// As [`Challenge::score`], except that the sandbox is the containers' concern and not this host's.
-    pub fn score(&self, tree: Result<&Tree, Failure>, data: &Data) -> Scored {
+    /// As [`arh_engine::score`], except that the sandbox is the containers' concern and not this host's.
+    pub fn score(&self, tree: Result<&Tree, &Fault>, data: &Data) -> Scored {
         // Used only for a run that ends before the grader has written a result.
-        let card = Scorecard::new(&self.challenge.config);
-        let fail = |corpus, failure| Scored { result: card.finish(corpus, |_, _| Err(failure)), files: None };
-        let ready = Checkout::find(self.challenge).and_then(|checkout| {
+        let mut card = Scorecard::new(&self.challenge.config, self.challenge.config.limits);
+        let mut run = || -> Result<Scored, Failure> {
+            let checkout = Checkout::find(self.challenge)?;
             project::check_docker()?;
-            Ok((checkout, self.challenge.corpus(data, &self.ui.progress)?))
-        });
-        match ready {
-            Err(failure) => fail(Err(failure.clone()), failure.into()),
-            Ok((checkout, corpus)) => tree
-                .and_then(|tree| self.compose(&checkout, tree, &corpus))
-                .unwrap_or_else(|failure| fail(Ok(&corpus), failure)),
-        }
+            let corpus = self.challenge.corpus(data, &self.ui.progress)?;
+            card.note_corpus(&corpus);
+            self.compose(&checkout, tree.map_err(Fault::clone)?, &corpus)
+        };
+        run().unwrap_or_else(|failure| Scored { result: card.finish(Err(failure)), files: None })
     }
 
     fn compose(&self, checkout: &Checkout, tree: &Tree, corpus: &Corpus) -> Result<Scored, Failure> {
@@ -64,8 +61,11 @@ impl Run<'_> {
             let copy = project.copy_files()?;
             let read =
                 |name| Blob::from_path(&copy.join(name)).or_host(format_args!("read the grader's {name}"));
-            let (archive, decompressor) = (read("archive")?, read("decompress")?);
-            files = Some(Packed { archive, decompressor, usage: Usage::default() });
+            files = Some(Packed {
+                archive: read("archive")?,
+                decompressor: read("decompress")?,
+                usage: Usage::default(),
+            });
         }
         Ok(Scored { result, files })
     }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use arh_contract::{Outcome, RunResult};
-use arh_engine::Scored;
+use arh_contract::{Failure, Outcome, RunResult, separate};
+use arh_engine::{Scored, Subject, score};
 use arh_grader::{ResultFolder, WorkerClient};
 
 use crate::context::{Context, DataOptions, SourceOptions};
@@ -27,7 +27,8 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let (data, watch) = (options.data.data(), &context.ui.progress);
+    let data = options.data.data();
+    let watch = &context.ui.progress;
     let challenge = if options.worker.is_some() {
         context.challenge_or_default()
     } else {
@@ -36,15 +37,14 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let out = options.out.as_deref().map(ResultFolder::clear_with_files).transpose()?;
 
     let Scored { mut result, files } = match &options.worker {
-        Some(worker) => challenge.score_worker(worker, &data, watch),
+        Some(worker) => score(&challenge, Subject::Worker(worker), &data, watch),
         None => {
-            let tree = options.sources.load(&challenge)?;
-            let tree = tree.as_ref().map_err(Clone::clone);
+            let tree = separate(options.sources.load(&challenge)?)?;
             if options.docker {
                 docker::Run { challenge: &challenge, with_files: out.is_some(), ui: &context.ui }
-                    .score(tree, &data)
+                    .score(tree.as_ref(), &data)
             } else {
-                challenge.score(tree, &data, watch)
+                score(&challenge, tree.as_ref().map_or_else(Subject::Refused, Subject::Sources), &data, watch)
             }
         }
     };
@@ -66,9 +66,9 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
 
 /// An error is no answer, so without --json it goes to stderr.
 pub fn report(result: &RunResult, context: &Context) -> Exit {
-    match result.failure().filter(|_| result.outcome == Outcome::Error && !context.ui.json) {
-        Some(failure) => context.ui.note(&failure.to_string()),
-        None => context.ui.answer(result, describe),
+    match result.failure() {
+        Some(Failure::Host(error)) if !context.ui.json => context.ui.note(&error.to_string()),
+        _ => context.ui.answer(result, describe),
     }
     result.outcome.into()
 }

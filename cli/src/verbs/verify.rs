@@ -1,6 +1,8 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use arh_engine::{Subject, score};
+
 use crate::context::{Context, DataOptions};
 use crate::exit::{Exit, Stop};
 
@@ -17,7 +19,8 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let open = |path: &Path| {
         File::open(path).map_err(|error| Stop::usage(format!("cannot read {}: {error}", path.display())))
     };
-    let (decompressor, archive) = (open(&options.decompressor)?, open(&options.archive)?);
-    let scored = challenge.score_files(decompressor, archive, &options.data.data(), &context.ui.progress);
+    let files =
+        Subject::Files { decompressor: &open(&options.decompressor)?, archive: &open(&options.archive)? };
+    let scored = score(&challenge, files, &options.data.data(), &context.ui.progress);
     Ok(super::run::report(&scored.result, context))
 }

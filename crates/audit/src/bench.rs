@@ -1,14 +1,13 @@
-//! What all the runs of one audit share: the corpus, the caps, the cores and the memory of earlier runs.
+//! What all the runs of one audit share: the corpus, the caps and the deadline.
 
-use std::sync::{Condvar, Mutex};
-
-use arh_cache::{Cache, Memo};
 use arh_contract::config::Limits;
-use arh_contract::{Failure, OrHost, Outcome, Stage, Tree, Watch};
+use arh_contract::{HostError, OrHost, Stage, Tree, Watch, separate};
+use arh_engine::Built;
 use arh_grader::Corpus;
-use arh_harness::{Programs, Variant};
+use arh_harness::Variant;
 use arh_sandbox::Blob;
 
+use crate::deadline::Deadline;
 use crate::{Audit, Depth};
 
 const PROBE_BYTES: u64 = 100_003;
@@ -22,21 +21,12 @@ pub struct Bench<'a> {
     pub corpus: &'a Corpus,
     /// The start of the corpus, on which a codec's pace is taken.
     pub probe: Corpus,
-    pub memo: Memo,
-    free_places: Mutex<usize>,
-    place_freed: Condvar,
+    pub deadline: Deadline,
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(audit: &'a Audit<'a>, corpus: &'a Corpus) -> Result<Self, Failure> {
-        Ok(Self {
-            audit,
-            corpus,
-            probe: corpus.prefix(PROBE_BYTES)?,
-            memo: Cache::locate()?.memo("audits", 4096),
-            free_places: audit.challenge.runs_at_once()?.into(),
-            place_freed: Condvar::new(),
-        })
+    pub fn new(audit: &'a Audit<'a>, corpus: &'a Corpus, deadline: Deadline) -> Result<Self, HostError> {
+        Ok(Self { audit, corpus, probe: corpus.prefix(PROBE_BYTES)?, deadline })
     }
 
     pub fn limits(&self) -> Limits {
@@ -52,22 +42,9 @@ impl<'a> Bench<'a> {
     }
 
     /// `None` if the sources do not build this way.
-    pub fn try_build(&self, tree: &Tree, debug: bool) -> Result<Option<Programs>, Failure> {
-        match self.audit.challenge.build(tree, &Variant { debug, ..Variant::default() }, self) {
-            Err(failure) if failure.outcome() == Outcome::Error => Err(failure),
-            built => Ok(built.ok()),
-        }
-    }
-
-    /// The checks fan out each on its own, so this keeps their runs to what the host can hold.
-    pub fn in_turn<T>(&self, run: impl FnOnce() -> T) -> T {
-        const UNPOISONED: &str = "nothing panics under this lock";
-        let places = || self.free_places.lock().expect(UNPOISONED);
-        *self.place_freed.wait_while(places(), |free| *free == 0).expect(UNPOISONED) -= 1;
-        let ended = run();
-        *places() += 1;
-        self.place_freed.notify_one();
-        ended
+    pub fn try_build(&self, tree: &Tree, debug: bool) -> Result<Option<Built>, HostError> {
+        let variant = Variant { debug, ..Variant::default() };
+        Ok(separate(Built::new(self.audit.challenge, tree, &variant, self))?.ok())
     }
 }
 
@@ -82,8 +59,6 @@ impl Watch for Bench<'_> {
     }
 }
 
-pub fn input(bytes: &[u8]) -> Result<Corpus, Failure> {
-    Ok(Blob::from_bytes(bytes)
-        .and_then(|blob| Corpus::from_blob("input", &blob))
-        .or_host("store an input")?)
+pub fn input(bytes: &[u8]) -> Result<Corpus, HostError> {
+    Blob::from_bytes(bytes).and_then(|blob| Corpus::from_blob("input", &blob)).or_host("store an input")
 }

@@ -1,14 +1,13 @@
-//! Round trips of a codec, under caps that follow from its own pace. No run is made twice.
+//! Round trips of a codec, as jobs for the engine, under caps that follow from its own pace.
+//!
+//! A codec's failure on an input is part of its [`Trip`]. A fault that is returned is the missed deadline.
 
-use arh_contract::FaultKind::{self, CompressCpu, CompressTimeout, DecompressCpu, DecompressTimeout};
+use arh_contract::FaultKind::{self, CompressTimeout, DecompressTimeout};
 use arh_contract::config::Limits;
-use arh_contract::digest::sha256_of_parts;
 use arh_contract::text::commas;
-use arh_contract::{Failure, OrHost, Outcome, Side, Watch};
-use arh_grader::{Corpus, Decompression};
-use arh_harness::{Compression, Programs};
-use arh_sandbox::{Blob, Executable};
-use serde::{Deserialize, Serialize};
+use arh_contract::{Failure, Fault};
+use arh_engine::{Built, Evaluation, Input, Job, Reuse, Subject, evaluate};
+use arh_grader::Corpus;
 
 use crate::bench::Bench;
 
@@ -19,77 +18,71 @@ const SLOWDOWN: f64 = 20.0;
 pub const SPARE_CPU_S: f64 = 2.0;
 
 /// What a round trip gave.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Trip {
-    /// The failure is always the codec's own.
-    pub archive: Result<Archive, Failure>,
+    pub archive: Result<Archive, Fault>,
     /// Of both sides together.
     pub cpu_s: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Archive {
     bytes: u64,
-    sha256: String,
+    sha256: Option<String>,
 }
 
 impl Trip {
+    fn new(evaluation: &Evaluation) -> Self {
+        let figures = &evaluation.figures;
+        let archive = match evaluation.fault() {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(Archive {
+                bytes: figures.archive_bytes.unwrap_or_default(),
+                sha256: evaluation.archive_sha256.clone(),
+            }),
+        };
+        let cpu_s = figures.compress_cpu_s.unwrap_or_default() + figures.decompress_cpu_s.unwrap_or_default();
+        Self { archive, cpu_s }
+    }
+
     pub fn bytes(&self) -> Option<u64> {
         self.archive.as_ref().ok().map(|archive| archive.bytes)
     }
 
     pub fn failed_as(&self, kinds: &[FaultKind]) -> bool {
-        self.archive
-            .as_ref()
-            .is_err_and(|failure| matches!(failure, Failure::Fault(fault) if kinds.contains(&fault.kind)))
+        self.archive.as_ref().is_err_and(|fault| kinds.contains(&fault.kind))
     }
 
     pub fn ran_out_of_time(&self) -> bool {
-        self.failed_as(&[CompressCpu, DecompressCpu, CompressTimeout, DecompressTimeout])
+        self.archive.as_ref().is_err_and(|fault| fault.kind.depends_on_time())
     }
 
     /// The archive's size, or the kind of failure.
     pub fn cell(&self) -> String {
-        self.archive
-            .as_ref()
-            .map_or_else(|failure| failure.kind().to_string(), |archive| commas(archive.bytes))
+        self.archive.as_ref().map_or_else(|fault| fault.kind.to_string(), |archive| commas(archive.bytes))
     }
 
     /// The failure in words. The grader calls whatever it compares with "the corpus".
     pub fn fault(&self) -> Option<String> {
-        self.archive.as_ref().err().map(|failure| failure.detail().replace("the corpus's", "the input's"))
+        self.archive.as_ref().err().map(|fault| fault.detail().replace("the corpus's", "the input's"))
     }
 }
 
 pub struct Codec<'a> {
     bench: &'a Bench<'a>,
-    pub compressor: Executable,
-    pub decompressor: Executable,
-    /// The same for the same executables in the same sandbox.
-    pub name: String,
+    pub built: Built,
     /// Its first round trip of the probe.
     pub probed: Trip,
 }
 
 impl<'a> Codec<'a> {
-    pub fn new(bench: &'a Bench<'a>, programs: &Programs) -> Result<Self, Failure> {
-        let hash = |program: &Blob| program.sha256().or_host("read a program");
-        let rules = format!("{} {}", env!("CARGO_PKG_VERSION"), arh_sandbox::policy::describe());
-        let unprobed = Self {
-            bench,
-            name: sha256_of_parts([hash(&programs.compress)?, hash(&programs.decompress)?, rules]),
-            compressor: Executable::check(programs.compress.clone(), Side::Compress)?,
-            decompressor: Executable::check(programs.decompress.clone(), Side::Decompress)?,
-            probed: Trip { archive: Err(Failure::cancelled()), cpu_s: 0.0 },
-        };
-        Ok(Self { probed: unprobed.probe(0)?, ..unprobed })
+    pub fn new(bench: &'a Bench<'a>, built: Built) -> Result<Self, Failure> {
+        Ok(Self { bench, probed: probe(bench, &built, 0)?, built })
     }
 
-    /// With no pace to go by, the cap is a few times the probe's share of the challenge's.
+    /// Another `take` is another run.
     pub fn probe(&self, take: u32) -> Result<Trip, Failure> {
-        let share = self.bench.probe.size() as f64 / self.bench.corpus.size().max(1) as f64;
-        let cpu_s = 4.0 * share * self.bench.limits().cpu_s as f64;
-        self.trip_within(&self.bench.probe, cpu_s.max(PROBE_MIN_CPU_S), take)
+        probe(self.bench, &self.built, take)
     }
 
     /// How long a round trip of `bytes` should take. A shorter input than the probe may save nothing.
@@ -103,53 +96,47 @@ impl<'a> Codec<'a> {
     }
 
     pub fn trip(&self, input: &Corpus) -> Result<Trip, Failure> {
-        self.trip_within(input, self.patience_s(input.size()), 0)
+        self.trip_within(input, self.patience_s(input.size()), Reuse::Take(0))
     }
 
-    /// Each side gets `cpu_s`, or the challenge's cap if that is less. Another `take` is another run.
-    pub fn trip_within(&self, input: &Corpus, cpu_s: f64, take: u32) -> Result<Trip, Failure> {
-        let rules = self.bench.limits();
-        let capped = Limits { cpu_s: (cpu_s.ceil() as u64).min(rules.cpu_s).max(1), ..rules };
-        // A run that ended by itself answers for any cap on its time.
-        let [if_ended, if_stopped] = [rules, capped]
-            .map(|limits| sha256_of_parts([&self.name, input.sha256(), &format!("{limits:?} {take}")]));
-        let recall = |key| serde_json::from_slice(&self.bench.memo.recall(key)?).ok();
-        if let Some(trip) = recall(&if_ended).or_else(|| recall(&if_stopped)) {
-            return Ok(trip);
-        }
-        let trip = self.bench.in_turn(|| self.run_until_told(input, capped))?;
-        let key = if trip.ran_out_of_time() { if_stopped } else { if_ended };
-        self.bench.memo.remember(&key, serde_json::json!(trip).to_string().as_bytes());
-        Ok(trip)
+    /// Each side gets `cpu_s`, or the challenge's cap if that is less.
+    pub fn trip_within(&self, input: &Corpus, cpu_s: f64, reuse: Reuse) -> Result<Trip, Failure> {
+        round_trip(self.bench, &self.built, input, cpu_s, reuse)
     }
+}
 
-    /// A short wall cap soon stops a program that sleeps. It grows if the host was too busy to tell.
-    fn run_until_told(&self, input: &Corpus, limits: Limits) -> Result<Trip, Failure> {
-        let mut wall_s = 4 * (limits.cpu_s + 1);
-        loop {
-            match self.run(input, &Limits { wall_s: wall_s.min(limits.wall_s), ..limits }) {
-                Err(_) if wall_s < limits.wall_s && !self.bench.cancelled() => wall_s *= 4,
-                ended => return ended,
-            }
-        }
-    }
+/// With no pace to go by, the cap is a few times the probe's share of the challenge's.
+fn probe(bench: &Bench, built: &Built, take: u32) -> Result<Trip, Failure> {
+    let share = bench.probe.size() as f64 / bench.corpus.size().max(1) as f64;
+    let cpu_s = 4.0 * share * bench.limits().cpu_s as f64;
+    round_trip(bench, built, &bench.probe, cpu_s.max(PROBE_MIN_CPU_S), Reuse::Take(take))
+}
 
-    fn run(&self, input: &Corpus, limits: &Limits) -> Result<Trip, Failure> {
-        let (watch, decompressor) = (self.bench, &self.decompressor);
-        if watch.cancelled() {
-            return Err(Failure::cancelled());
-        }
-        let packed = Compression { compressor: &self.compressor, input: input.file(), limits, watch }.run();
-        let mut cpu_s = packed.usage.unwrap_or_default().cpu_s;
-        let archive = packed.result.and_then(|archive| {
-            let unpacked = Decompression { decompressor, corpus: input, limits, watch }.run(&archive);
-            cpu_s += unpacked.usage.unwrap_or_default().cpu_s;
-            unpacked.result?;
-            Ok(Archive { bytes: archive.size(), sha256: archive.sha256().or_host("read an archive")? })
-        });
-        match archive {
-            Err(failure) if failure.outcome() == Outcome::Error => Err(failure),
-            archive => Ok(Trip { archive, cpu_s }),
-        }
+fn round_trip(
+    bench: &Bench,
+    built: &Built,
+    input: &Corpus,
+    cpu_s: f64,
+    reuse: Reuse,
+) -> Result<Trip, Failure> {
+    let rules = bench.limits();
+    let cpu_s = (cpu_s.ceil() as u64).clamp(1, rules.cpu_s);
+    // A short wall cap soon stops a program that sleeps.
+    let wanted_wall_s = rules.wall_s.min(4 * (cpu_s + 1));
+    let wall_s = wanted_wall_s.min(bench.deadline.max_wall_s()?);
+    // The decompressor's size is the score's concern, and one check adds code to it.
+    let limits = Limits { cpu_s, wall_s, max_decompressor_bytes: u64::MAX, ..rules };
+    let job = Job {
+        limits,
+        reuse,
+        ..Job::official(bench.audit.challenge, Subject::Built(built), Input::Open(input))
+    };
+
+    let evaluation = evaluate(&job, bench)?;
+    bench.deadline.spend(evaluation.own_time);
+    let trip = Trip::new(&evaluation);
+    if wall_s < wanted_wall_s && trip.failed_as(&[CompressTimeout, DecompressTimeout]) {
+        return Err(bench.deadline.missed().into());
     }
+    Ok(trip)
 }

@@ -3,17 +3,22 @@
 mod bench;
 mod checks;
 mod codec;
+mod deadline;
 mod files;
 mod generate;
 mod instructions;
 mod report;
 mod sources;
 
-use arh_contract::Tree;
-use arh_contract::{Failure, Watch};
-use arh_engine::{Challenge, Data};
+use std::time::Duration;
+
+use arh_contract::{Failure, Fault, HostError, Tree, Watch, separate};
+use arh_engine::{Built, Challenge, Data};
+use arh_harness::Variant;
 
 use bench::Bench;
+use deadline::Deadline;
+pub use deadline::job_deadline;
 pub use files::check_named_paths;
 use report::Part;
 pub use report::{Check, Depth, Finding, Report, Section};
@@ -39,24 +44,44 @@ pub struct Beside<'a> {
 }
 
 impl Audit<'_> {
-    /// A failure is a subject that does not build, or the host's or the owner's fault.
+    /// With no deadline. A fault is that of a subject which does not build.
     pub fn run(&self) -> Result<Report, Failure> {
         // First, so that a mistake in the owner's references costs no waiting.
         let of_sources = sources::check(self)?;
-        let mut parts = if self.depth == Depth::Sources { Vec::new() } else { self.run_codecs()? };
-        parts.extend(of_sources);
-        let (findings, sections): (Vec<_>, _) =
-            parts.into_iter().map(|part| (part.findings, part.section)).unzip();
-        let beside = self.beside.map(|beside| beside.id);
-        Ok(Report { depth: self.depth, beside, findings: findings.concat(), sections })
+        let of_runs = self.run_codecs(Duration::MAX)?;
+        Ok(self.report(of_runs, of_sources))
     }
 
-    fn run_codecs(&self) -> Result<Vec<Part>, Failure> {
+    /// The gate's audit. Its runs take at most `time_left` of the [`job_deadline`].
+    ///
+    /// A subject that cannot be audited in that time, or no longer builds, gets a finding.
+    pub fn run_within(&self, time_left: Duration) -> Result<Report, HostError> {
+        let of_sources = sources::check(self)?;
+        let not_built = |fault: Fault| vec![Part::unfinished("build", &fault)];
+        let of_runs = separate(self.run_codecs(time_left))?.unwrap_or_else(not_built);
+        Ok(self.report(of_runs, of_sources))
+    }
+
+    fn run_codecs(&self, time_left: Duration) -> Result<Vec<Part>, Failure> {
+        if self.depth == Depth::Sources {
+            return Ok(Vec::new());
+        }
         arh_sandbox::check_host()?;
         let corpus = self.challenge.corpus(&Data::Pinned, self.watch)?;
-        let bench = Bench::new(self, &corpus)?;
-        let parts = checks::run(&bench);
+        let bench = Bench::new(self, &corpus, Deadline::after(time_left))?;
+        let subject = Built::new(self.challenge, self.subject, &Variant::default(), self.watch)?;
+        let parts = checks::run(&bench, subject);
         corpus.check_unchanged()?;
-        parts
+        Ok(parts?)
+    }
+
+    fn report(&self, of_runs: Vec<Part>, of_sources: impl IntoIterator<Item = Part>) -> Report {
+        let beside = self.beside.map(|beside| beside.id);
+        let mut report = Report { depth: self.depth, beside, findings: Vec::new(), sections: Vec::new() };
+        for part in of_runs.into_iter().chain(of_sources) {
+            report.findings.extend(part.findings);
+            report.sections.push(part.section);
+        }
+        report
     }
 }

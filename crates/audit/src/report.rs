@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use arh_contract::Fault;
 use arh_contract::text::printable;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +19,7 @@ pub enum Depth {
     Full,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Check {
@@ -26,6 +27,8 @@ pub enum Check {
     Scale,
     Unrelated,
     Determinism,
+    /// The checks that run the codec could not all be made.
+    Unfinished,
     PastedCode,
     OpaqueTable,
 }
@@ -78,6 +81,18 @@ impl Part {
         let columns = columns.iter().map(ToString::to_string).collect();
         let section = Section { title: title.into(), columns, rows: Vec::new(), notes: Vec::new() };
         Self { check, section, findings: Vec::new() }
+    }
+
+    /// Stands for the checks that `fault` cut short. It is always new, since nothing has cleared the codec.
+    pub fn unfinished(key: &str, fault: &Fault) -> Self {
+        let mut part = Self::new(Check::Unfinished, "Unfinished", &[]);
+        part.note("The checks that this report leaves out were not made to their end.");
+        part.find(key, true, fault.detail());
+        part
+    }
+
+    pub fn check(&self) -> Check {
+        self.check
     }
 
     /// Cells past the last column are dropped, so a table can leave out the codec beside when there is none.

@@ -7,7 +7,7 @@ use arh_contract::config::{ConfigError, FILE_NAME};
 use arh_contract::tree::{self, TreeError};
 use arh_contract::{Config, Failure, HostError, OrHost, Tree, Watch};
 use arh_grader::{Corpus, PinnedCorpus};
-use arh_harness::{Build, Programs, Toolchain, Variant};
+use arh_harness::{Build, Programs, Toolchain, Variant, slots};
 
 #[derive(Clone, Debug)]
 pub struct Challenge {
@@ -46,12 +46,9 @@ impl Challenge {
         arh_grader::fingerprint(&self.config.corpus.sha256, &self.config.limits)
     }
 
-    /// As many runs as this host's cores and memory hold at their caps.
+    /// As many runs as the cores and the memory, or a cgroup's share of them, hold at their caps.
     pub fn runs_at_once(&self) -> Result<usize, HostError> {
-        let limits = &self.config.limits;
-        let by_memory =
-            arh_sandbox::host_memory_mib()? / limits.compress_memory_mib.max(limits.decompress_memory_mib);
-        Ok(std::thread::available_parallelism().map_or(1, usize::from).min(by_memory as usize).max(1))
+        slots::fit_on_host(&self.config.limits)
     }
 
     pub fn toolchain(&self, watch: &dyn Watch) -> Result<Toolchain, HostError> {
@@ -70,6 +67,7 @@ impl Challenge {
     }
 
     pub fn build(&self, tree: &Tree, variant: &Variant, watch: &dyn Watch) -> Result<Programs, Failure> {
+        slots::set_default_slots(&self.config.limits)?;
         Build { cache: &Cache::locate()?, config: &self.config, tree, variant, watch }.run()
     }
 }

@@ -1,8 +1,20 @@
-//! Joins the harness and the grader in one process. Every interface scores through here.
+//! The one path from a codec to its figures: a [`Job`] goes in, and an [`Evaluation`] comes out.
+//!
+//! `run`, `verify`, `try`, the audit and the gate all ask [`evaluate`]. It knows no database.
 
+mod built;
+mod cache;
 mod challenge;
-mod official;
+mod evaluate;
+mod evaluation;
+mod job;
+mod overlap;
+mod run;
 pub mod trial;
 
+pub use arh_harness::slots::set_slots;
+pub use built::Built;
 pub use challenge::{Challenge, Data};
-pub use official::{Scored, pack};
+pub use evaluate::{evaluate, score};
+pub use evaluation::{Conclusion, Evaluation, Scored, Stderr};
+pub use job::{Extent, Input, Job, Mode, Reuse, Shortcut, Subject};

@@ -1,8 +1,10 @@
 //! The audit that the gate sees.
 
+use std::time::Duration;
+
 use arh_api::{Result, Status};
 use arh_audit::{Audit, Beside, Depth};
-use arh_contract::{Failure, Tree};
+use arh_contract::{HostError, Tree};
 use arh_gate::Entry;
 
 use crate::measure::{Found, Job};
@@ -13,7 +15,7 @@ const MAX_REASONS: usize = 3;
 
 impl Job {
     /// The sources are always read. The codec is run only where that could change the incumbent.
-    pub(crate) fn audit(&self, tree: &Tree, found: &mut Found) -> Result<(), Failure> {
+    pub(crate) fn audit(&self, tree: &Tree, found: &mut Found, time_left: Duration) -> Result<(), HostError> {
         let (challenge, measured) = (self.ledger.challenge(), &mut found.measurement);
         let gated = challenge.config.audit.gate && !self.entry.is_baseline;
         let runs = gated && measured.total_bytes().map_or(Ok(false), |total| self.could_pass(total))?;
@@ -33,7 +35,7 @@ impl Job {
             show_private: false,
             watch: &*self.watch,
         };
-        let report = audit.run()?;
+        let report = audit.run_within(time_left)?;
         let holding = report.new_findings().filter(|_| !self.entry.is_baseline);
         let mut reasons: Vec<_> = holding.map(|finding| finding.message.clone()).collect();
         if reasons.len() > MAX_REASONS + 1 {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::time::{Duration, Instant};
 
 use arh_contract::config::Limits;
 use arh_contract::{Failure, FaultKind, OrHost, Side, Usage};
@@ -31,22 +32,45 @@ pub struct Attempt<T> {
     /// `None` if it never ran.
     pub usage: Option<Usage>,
     pub stderr: Vec<u8>,
+    /// The first system call that the sandbox denied it.
+    pub first_denied: Option<String>,
+    /// How long it worked or slept.
+    pub own_time: Duration,
 }
 
 impl<T> Attempt<T> {
-    pub fn conclude(ran: Result<Report, Failure>, judge: impl FnOnce(&Report) -> Result<T, Failure>) -> Self {
-        match ran {
-            Ok(report) => Self { result: judge(&report), usage: Some(report.usage), stderr: report.stderr },
-            Err(failure) => Self::failed(failure),
-        }
-    }
-
     pub fn failed(failure: Failure) -> Self {
-        Self { result: Err(failure), usage: None, stderr: Vec::new() }
+        Self {
+            result: Err(failure),
+            usage: None,
+            stderr: Vec::new(),
+            first_denied: None,
+            own_time: Duration::ZERO,
+        }
     }
 }
 
 impl Program<'_> {
+    /// Runs it, and lets `judge` make a product or a failure of the sink and the report.
+    pub fn attempt<S: Sink, T>(
+        self,
+        mut sink: S,
+        judge: impl FnOnce(S, &Report) -> Result<T, Failure>,
+    ) -> Attempt<T> {
+        let started = Instant::now();
+        let report = match self.run(&mut sink) {
+            Ok(report) => report,
+            Err(failure) => return Attempt::failed(failure),
+        };
+        Attempt {
+            own_time: started.elapsed(),
+            result: judge(sink, &report),
+            usage: Some(report.usage),
+            stderr: report.stderr,
+            first_denied: report.first_denied,
+        }
+    }
+
     /// The report says how the program did; a failure here is the host's, or a file that cannot be loaded.
     pub fn run(self, sink: &mut dyn Sink) -> Result<Report, Failure> {
         check_cpu()?;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use arh_contract::Tree;
 use arh_contract::text::{commas, shorten};
-use arh_contract::{Failure, OrHost, Side};
+use arh_contract::{Failure, HostError, OrHost, Side, Tree};
+use arh_engine::Built;
 
 use super::Pair;
 use crate::Depth;
@@ -97,10 +97,10 @@ fn shift(bench: &Bench, codec: &Codec, tree: &Tree) -> Result<Verdict, Failure> 
     let mut files = tree.files().clone();
     files.insert(SHIFT_LAYOUT.0.into(), SHIFT_LAYOUT.1.into());
     let shifted = Tree::new(files, u64::MAX).ok().map(|tree| bench.try_build(&tree, false)).transpose()?;
-    let Some(programs) = shifted.flatten() else {
+    let Some(built) = shifted.flatten() else {
         return Ok(Verdict::NotRun("the codec does not build with one more file"));
     };
-    Ok(difference(&codec.probed, &Codec::new(bench, &programs)?.probed).map_or(Verdict::Same, |how| {
+    Ok(difference(&codec.probed, &Codec::new(bench, built)?.probed).map_or(Verdict::Same, |how| {
         let causes = "look for a read out of bounds, or a use of an address or its alignment";
         Verdict::Differs(format!(
             "with its memory laid out differently, a run on the same input {how}; {causes}"
@@ -115,12 +115,13 @@ fn difference(first: &Trip, second: &Trip) -> Option<String> {
     }
 }
 
-fn scan(pair: &Pair, side: Side, part: &mut Part) -> Result<(), Failure> {
-    let read = |codec: &Codec| {
-        let program = if side == Side::Compress { &codec.compressor } else { &codec.decompressor };
-        program.blob().to_vec().or_host("read a program")
+fn scan(pair: &Pair, side: Side, part: &mut Part) -> Result<(), HostError> {
+    let read = |built: &Built| {
+        let program =
+            if side == Side::Compress { &built.programs.compress } else { &built.programs.decompress };
+        program.to_vec().or_host("read a program")
     };
-    let executable = read(&pair.subject)?;
+    let executable = read(&pair.subject.built)?;
     let found = instructions::unportable(&executable);
     let names = found.keys().cloned().collect::<Vec<_>>().join(", ");
     let result = if found.is_empty() { "all portable".into() } else { shorten(&names, 100) };
@@ -129,13 +130,10 @@ fn scan(pair: &Pair, side: Side, part: &mut Part) -> Result<(), Failure> {
         return Ok(());
     }
 
-    let inherited = pair.beside.as_ref().map(read).transpose()?;
+    let inherited = pair.beside.as_ref().map(|beside| read(&beside.built)).transpose()?;
     let inherited = inherited.map_or_else(BTreeMap::new, |beside| instructions::unportable(&beside));
     let debug = pair.bench.try_build(pair.bench.audit.subject, true)?;
-    let debug =
-        debug.map(|programs| if side == Side::Compress { programs.compress } else { programs.decompress });
-    let with_symbols =
-        debug.map(|program| program.to_vec()).transpose().or_host("read a program")?.unwrap_or_default();
+    let with_symbols = debug.as_ref().map(read).transpose()?.unwrap_or_default();
     for (name, Use { reason, address }) in found {
         let place = instructions::function_at(address, &executable, &with_symbols)
             .map_or(format!("at {address:#x}"), |function| format!("in `{}`", shorten(&function, 200)));

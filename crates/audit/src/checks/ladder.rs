@@ -2,8 +2,9 @@
 
 use std::sync::OnceLock;
 
-use arh_contract::Failure;
 use arh_contract::FaultKind::{CompressMemory, DecompressMemory};
+use arh_contract::{Failure, HostError};
+use arh_engine::Reuse;
 use arh_grader::Corpus;
 
 use crate::bench::{Bench, input};
@@ -73,11 +74,11 @@ pub struct Ladder<'a> {
     bench: &'a Bench<'a>,
     source: Vec<u8>,
     /// Sizes in MiB, and inputs that are made when first needed.
-    rungs: Vec<(u64, OnceLock<Result<Corpus, Failure>>)>,
+    rungs: Vec<(u64, OnceLock<Result<Corpus, HostError>>)>,
 }
 
 impl<'a> Ladder<'a> {
-    pub fn new(bench: &'a Bench<'a>) -> Result<Self, Failure> {
+    pub fn new(bench: &'a Bench<'a>) -> Result<Self, HostError> {
         let mut sizes = vec![1, 4, 16];
         sizes.extend((bench.audit.depth != Depth::Gate).then_some(64));
         // Just over the next power of two, where a table that was sized for the corpus runs out.
@@ -149,20 +150,21 @@ impl<'a> Ladder<'a> {
         reference: Option<Step>,
     ) -> Result<(Step, Option<Step>), Failure> {
         let Some(mut reference) = reference else {
-            return Ok((self.run(codec, mib, codec.patience_s(mib * MIB), 0)?, None));
+            return Ok((self.run(codec, mib, codec.patience_s(mib * MIB), Reuse::Take(0))?, None));
         };
         // A little past the point where the answer is known.
         let enough_s = |reference: &Step, mib: u64| {
             SPARE_CPU_S + (MAX_CPU_RATIO + 1.0) * reference.cpu_s_a_mib() * mib as f64
         };
-        let mut step = self.run(codec, mib, enough_s(&reference, mib), 0)?;
-        for take in 1..TIMED_TAKES {
+        let mut step = self.run(codec, mib, enough_s(&reference, mib), Reuse::Take(0))?;
+        // A remembered time may be that of a busy spell, so these are always measured.
+        for _ in 1..TIMED_TAKES {
             if !step.is_slow_beside(&reference) {
                 break;
             }
-            let again = self.run(codec, reference.mib, enough_s(&reference, reference.mib), take)?;
+            let again = self.run(codec, reference.mib, enough_s(&reference, reference.mib), Reuse::Never)?;
             reference.trip.cpu_s = reference.trip.cpu_s.max(again.trip.cpu_s);
-            step = self.run(codec, mib, enough_s(&reference, mib), take)?;
+            step = self.run(codec, mib, enough_s(&reference, mib), Reuse::Never)?;
         }
         Ok((step, Some(reference)))
     }
@@ -173,13 +175,13 @@ impl<'a> Ladder<'a> {
             return Ok(None);
         }
         let cpu_s = if for_a_known_fault { 4.0 * GLANCE_S } else { GLANCE_S };
-        Ok(Some(self.run(codec, mib, cpu_s, 0)?).filter(|step| !step.trip.ran_out_of_time()))
+        Ok(Some(self.run(codec, mib, cpu_s, Reuse::Take(0))?).filter(|step| !step.trip.ran_out_of_time()))
     }
 
-    fn run(&self, codec: &Codec, mib: u64, cpu_s: f64, take: u32) -> Result<Step, Failure> {
+    fn run(&self, codec: &Codec, mib: u64, cpu_s: f64, reuse: Reuse) -> Result<Step, Failure> {
         let (_, text) = self.rungs.iter().find(|(size, _)| *size == mib).expect("sizes come from the rungs");
         let text = text.get_or_init(|| input(&generate::lookalike(&self.source, (mib * MIB) as usize)));
-        Ok(Step { mib, trip: codec.trip_within(text.as_ref().map_err(Failure::clone)?, cpu_s, take)? })
+        Ok(Step { mib, trip: codec.trip_within(text.as_ref().map_err(HostError::clone)?, cpu_s, reuse)? })
     }
 
     /// The caps were set for the corpus. A larger input may meet them with nothing wrong.
@@ -194,14 +196,18 @@ impl<'a> Ladder<'a> {
 
 impl Climb {
     fn judge(&mut self, step: &Step, reference: Option<&Step>, slow: bool) {
-        let (mib, stopped) = (step.mib, step.trip.ran_out_of_time());
-        if let Some(fault) = step.trip.fault().filter(|_| !(slow && stopped)) {
+        let mib = step.mib;
+        let stopped = step.trip.ran_out_of_time();
+        if let Some(fault) = step.trip.fault()
+            && !(slow && stopped)
+        {
             self.add(Fault::RoundTrip, mib, format!("the round trip of {mib} MiB of text fails: {fault}"));
         }
         let Some(reference) = reference else { return };
         let from = reference.mib;
         if slow {
-            let (before, now) = (reference.cpu_s_a_mib(), step.cpu_s_a_mib());
+            let before = reference.cpu_s_a_mib();
+            let now = step.cpu_s_a_mib();
             let over = if stopped { "over " } else { "" };
             let figures = format!("{before:.3} s a MiB at {from} MiB, and {over}{now:.3} s at {mib} MiB");
             self.add(Fault::Cpu, mib, format!("CPU a byte at least triples: {figures}"));

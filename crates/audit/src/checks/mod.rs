@@ -2,6 +2,8 @@
 
 mod determinism;
 mod ladder;
+mod private;
+mod samples;
 mod scale;
 mod sets;
 mod tails;
@@ -9,13 +11,15 @@ mod unrelated;
 
 use std::time::SystemTime;
 
-use arh_contract::Failure;
-use arh_harness::{Variant, in_parallel};
+use arh_contract::{Failure, HostError, separate};
+use arh_engine::Built;
+use arh_harness::in_parallel;
 
 use crate::Depth;
 use crate::bench::Bench;
 use crate::codec::Codec;
-use crate::report::Part;
+use crate::report::{Check, Part};
+use sets::Set;
 
 /// The codec under audit, and the one that it is compared with.
 struct Pair<'a> {
@@ -27,32 +31,50 @@ struct Pair<'a> {
     probed: SystemTime,
 }
 
-pub fn run(bench: &Bench) -> Result<Vec<Part>, Failure> {
-    let sets = sets::find(bench)?;
-    let pair = &Pair::new(bench)?;
-    // The longest first, so that the cores finish together.
-    let checks: [&(dyn Fn() -> Result<Part, Failure> + Sync); 4] =
-        [&|| scale::check(pair), &|| tails::check(pair), &|| unrelated::check(pair, &sets), &|| {
-            determinism::check(pair)
-        }];
-    // What a codec does with a private file must not show in the other checks' times.
-    let mut parts = match sets.iter().any(|set| set.private) {
-        true => checks.iter().map(|check| check()).collect(),
-        false => in_parallel(&checks, |check| check()),
-    }?;
-    parts.swap(0, 1);
+type RunCheck<'a> = dyn Fn() -> Result<Part, Failure> + Sync + 'a;
+
+pub fn run(bench: &Bench, subject: Built) -> Result<Vec<Part>, HostError> {
+    let mut parts = Vec::new();
+    if let Err(missed) = separate(run_in_time(bench, subject, &mut parts))? {
+        parts.push(Part::unfinished("deadline", &missed));
+    }
     Ok(parts)
 }
 
+/// Adds the checks that finish to `parts`. A fault is the missed deadline.
+fn run_in_time(bench: &Bench, subject: Built, parts: &mut Vec<Part>) -> Result<(), Failure> {
+    let is_hidden = |set: &Set| set.private && !bench.audit.show_private;
+    let (hidden, shown): (Vec<_>, Vec<_>) = sets::find(bench)?.into_iter().partition(is_hidden);
+    let pair = &Pair::new(bench, subject)?;
+
+    // The longest first, so that the cores finish together.
+    let checks: [&RunCheck; 4] =
+        [&|| scale::check(pair), &|| tails::check(pair), &|| unrelated::check(pair, &shown), &|| {
+            determinism::check(pair)
+        }];
+    let ended = in_parallel(&checks, |check| Ok(separate(check())?))?;
+    let missed = ended.iter().find_map(|ended| ended.as_ref().err()).cloned();
+    parts.extend(ended.into_iter().flatten());
+    parts.sort_by_key(Part::check);
+    if let Some(missed) = missed {
+        return Err(missed.into());
+    }
+
+    // Alone and last, so that what a codec does with a private file shows in no other time or error.
+    if let Some(unrelated) = parts.iter_mut().find(|part| part.check() == Check::Unrelated) {
+        private::check(pair, &hidden, unrelated)?;
+    }
+    Ok(())
+}
+
 impl<'a> Pair<'a> {
-    fn new(bench: &'a Bench<'a>) -> Result<Self, Failure> {
-        let audit = bench.audit;
-        let subject = audit.challenge.build(audit.subject, &Variant::default(), audit.watch)?;
-        let beside = audit.beside.map(|beside| bench.try_build(beside.tree, false)).transpose()?.flatten();
+    fn new(bench: &'a Bench<'a>, subject: Built) -> Result<Self, Failure> {
+        let beside =
+            bench.audit.beside.map(|beside| bench.try_build(beside.tree, false)).transpose()?.flatten();
         Ok(Self {
             bench,
-            subject: Codec::new(bench, &subject)?,
-            beside: beside.map(|programs| Codec::new(bench, &programs)).transpose()?,
+            subject: Codec::new(bench, subject)?,
+            beside: beside.map(|built| Codec::new(bench, built)).transpose()?,
             probed: SystemTime::now(),
         })
     }
@@ -66,10 +88,12 @@ impl<'a> Pair<'a> {
         &self,
         work: impl Fn(&Codec<'a>) -> Result<T, Failure> + Sync,
     ) -> Result<(T, Option<T>), Failure> {
-        let other = self.beside.as_ref().filter(|beside| beside.name != self.subject.name);
+        let other = self.beside.as_ref().filter(|beside| beside.built.hash != self.subject.built.hash);
         let codecs: Vec<_> = [&self.subject].into_iter().chain(other).collect();
         let mut done = in_parallel(&codecs, |codec| work(codec))?;
-        Ok((done[0].clone(), done.pop().filter(|_| self.beside.is_some())))
+        let subject = done[0].clone();
+        let beside = if self.beside.is_some() { done.pop() } else { None };
+        Ok((subject, beside))
     }
 
     /// `always`, then `compared` if there is a codec to compare with.

@@ -14,7 +14,9 @@ pub fn check(pair: &Pair) -> Result<Part, Failure> {
         Depth::Gate => (ladder.climb(&pair.subject, None)?, None),
         _ => pair.both(|codec| ladder.climb(codec, None))?,
     };
-    if let Some(codec) = pair.beside.as_ref().filter(|_| !subject.faults.is_empty()) {
+    if let Some(codec) = &pair.beside
+        && !subject.faults.is_empty()
+    {
         beside = Some(ladder.climb(codec, Some(&subject))?);
     }
 
@@ -24,8 +26,8 @@ pub fn check(pair: &Pair) -> Result<Part, Failure> {
     let beside = beside.unwrap_or_default();
     for step in &subject.steps {
         let other = beside.steps.iter().find(|other| other.mib == step.mib);
-        let ([size, cpu], [size_beside, cpu_beside]) =
-            (cells(step), other.map_or(["-", "-"].map(String::from), cells));
+        let [size, cpu] = cells(step);
+        let [size_beside, cpu_beside] = other.map_or(["-", "-"].map(String::from), cells);
         part.row(&[&step.mib, &size, &cpu, &size_beside, &cpu_beside]);
     }
     part.note("The inputs are generated from the corpus's words; CPU is that of both sides together.");

@@ -31,8 +31,21 @@ pub struct Set {
     pub max_file_bytes: u64,
 }
 
+impl Set {
+    /// In a table.
+    pub fn label(&self) -> String {
+        if self.private { format!("{} (private)", self.category) } else { self.category.clone() }
+    }
+
+    /// In a finding's key.
+    pub fn key(&self) -> String {
+        if self.private { format!("private/{}", self.category) } else { self.category.clone() }
+    }
+}
+
 pub fn find(bench: &Bench) -> Result<Vec<Set>, HostError> {
-    let (challenge, full) = (bench.audit.challenge, bench.audit.depth == Depth::Full);
+    let challenge = bench.audit.challenge;
+    let full = bench.audit.depth == Depth::Full;
     let mut sets = Vec::new();
     if challenge.config.audit.unrelated.is_empty() {
         let toolchain = challenge.toolchain(bench.audit.watch)?;

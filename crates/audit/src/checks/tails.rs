@@ -17,7 +17,8 @@ pub fn check(pair: &Pair) -> Result<Part, Failure> {
         tails.extend(patterns(&corpus, LARGE_BYTES, "-large"));
     }
     let mut trips = in_parallel(&tails, |(_, bytes)| {
-        input(bytes).and_then(|input| pair.both(|codec| codec.trip(&input)))
+        let input = input(bytes)?;
+        pair.both(|codec| codec.trip(&input))
     })?;
     tails.push(("corpus-start".into(), cut(&corpus, 0, pair.bench.probe.size() as usize)));
     trips.push(pair.both(|codec| Ok(codec.probed.clone()))?);

@@ -1,9 +1,14 @@
 //! What a trial found. Deltas are against the incumbent; negative is smaller.
 
-use arh_contract::{Config, Failure, FailureKind, OrHost, Usage};
+use arh_contract::text::shorten;
+use arh_contract::{Config, FailureKind, Fault, HostError, OrHost, Usage};
 use arh_grader::Corpus;
-use arh_harness::Programs;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+
+use crate::built::Built;
+use crate::evaluation::Evaluation;
+
+const MAX_STDERR_BYTES: usize = 4000;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TrialReport {
@@ -34,7 +39,7 @@ pub struct Look {
     pub decompress_stderr: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct PrefixFigures {
     pub bytes: u64,
     pub archive_bytes: u64,
@@ -53,38 +58,54 @@ pub struct Projection {
 }
 
 impl PrefixFigures {
-    pub(super) fn new(
-        prefix: &Corpus,
-        archive_bytes: u64,
-        compress: Option<Usage>,
-        decompress: Option<Usage>,
-    ) -> Self {
-        let compress = compress.unwrap_or_default();
+    fn new(bytes: u64, evaluation: &Evaluation) -> Self {
+        let figures = &evaluation.figures;
+        let usage =
+            |cpu_s: Option<f64>, peak_mib: Option<f64>| Some(Usage { cpu_s: cpu_s?, peak_mib: peak_mib? });
         Self {
-            bytes: prefix.size(),
-            archive_bytes,
+            bytes,
+            archive_bytes: figures.archive_bytes.unwrap_or_default(),
             archive_delta: None,
             archive_delta_percent: None,
-            compress,
-            decompress,
+            compress: usage(figures.compress_cpu_s, figures.compress_peak_mib).unwrap_or_default(),
+            decompress: usage(figures.decompress_cpu_s, figures.decompress_peak_mib),
         }
     }
 }
 
 impl Look {
-    pub(super) fn new(defines: &[String], built: &Result<Programs, Failure>) -> Result<Self, Failure> {
-        let (programs, failure) = (built.as_ref().ok(), built.as_ref().err());
-        Ok(Self {
-            defines: defines.to_vec(),
-            failure: failure.map(|failure| failure.kind()),
-            detail: failure.map(|failure| failure.detail().into()),
-            decompressor_bytes: programs.map(|programs| programs.decompress.size()),
-            compressor_sha256: programs
-                .map(|programs| programs.compress.sha256())
-                .transpose()
-                .or_host("hash a program")?,
-            ..Self::default()
-        })
+    pub(super) fn new(defines: &[String], built: &Result<Built, Fault>) -> Result<Self, HostError> {
+        let mut look = Self { defines: defines.to_vec(), ..Self::default() };
+        match built {
+            Ok(Built { programs, .. }) => {
+                look.decompressor_bytes = Some(programs.decompress.size());
+                look.compressor_sha256 = Some(programs.compress.sha256().or_host("hash a program")?);
+            }
+            Err(fault) => look.fail(fault),
+        }
+        Ok(look)
+    }
+
+    /// Prefixes come shortest first. The first failure stands.
+    pub(super) fn add(&mut self, prefix_bytes: u64, evaluation: &Evaluation) {
+        if self.failure.is_some() {
+            return;
+        }
+        let text = |bytes: &[u8]| shorten(&String::from_utf8_lossy(bytes), MAX_STDERR_BYTES);
+        self.compress_stderr = text(&evaluation.stderr.compress);
+        self.decompress_stderr = text(&evaluation.stderr.decompress);
+        match evaluation.fault() {
+            None => self.prefixes.push(PrefixFigures::new(prefix_bytes, evaluation)),
+            Some(fault) => {
+                self.fail(fault);
+                self.failed_at_bytes = Some(prefix_bytes);
+            }
+        }
+    }
+
+    fn fail(&mut self, fault: &Fault) {
+        self.failure = Some(fault.kind.into());
+        self.detail = Some(fault.detail().into());
     }
 
     fn compare(&mut self, beside: &Self) {
@@ -92,13 +113,16 @@ impl Look {
             self.decompressor_bytes.zip(beside.decompressor_bytes).map(|(new, old)| new as i64 - old as i64);
         for (new, old) in self.prefixes.iter_mut().zip(&beside.prefixes) {
             let delta = new.archive_bytes as i64 - old.archive_bytes as i64;
-            (new.archive_delta, new.archive_delta_percent) =
-                (Some(delta), Some(100.0 * delta as f64 / old.archive_bytes.max(1) as f64));
+            new.archive_delta = Some(delta);
+            new.archive_delta_percent = Some(100.0 * delta as f64 / old.archive_bytes.max(1) as f64);
         }
     }
 
     fn project(&self, corpus_bytes: u64) -> Option<Projection> {
-        let longest = self.prefixes.last().filter(|_| self.failure.is_none())?;
+        if self.failure.is_some() {
+            return None;
+        }
+        let longest = self.prefixes.last()?;
         let scale = corpus_bytes as f64 / longest.bytes.max(1) as f64;
         let deltas = longest.archive_delta.zip(self.decompressor_delta).zip(self.decompressor_bytes);
         let total_delta_percent = deltas.map(|((archive_delta, decompressor_delta), decompressor_bytes)| {
