@@ -1,10 +1,12 @@
 //! What every verb starts from: where the challenge is, and how to talk to the caller.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arh_api::{Client, Sources};
-use arh_client::{HttpClient, LocalClient};
+use arh_api::{Client, EntryId, Sources};
+use arh_client::{Change, Folder, HttpClient, LocalClient, Session};
 use arh_contract::config::FILE_NAME;
 use arh_contract::tree::{FOLDER, TreeError};
 use arh_contract::{Config, Failure, FaultKind, OrHost, Tree};
@@ -49,7 +51,7 @@ pub struct SourceOptions {
 
 impl SourceOptions {
     pub fn folder(&self, challenge: &Challenge) -> PathBuf {
-        self.src.clone().unwrap_or_else(|| arh_agents::default_sources(challenge))
+        self.src.clone().unwrap_or_else(|| Folder::default_for(challenge).path)
     }
 
     /// The outer error is the caller's mistake; the inner one is the sources' own fault.
@@ -63,8 +65,10 @@ impl SourceOptions {
 
     /// The compiler always sees the tree as `src/`. This names the files as they stand from the challenge.
     pub fn with_real_paths(&self, challenge: &Challenge, failure: Failure) -> Failure {
-        let real = self.src.as_ref().and_then(|folder| folder.canonicalize().ok());
-        let Some(real) = real.filter(|_| failure.kind() == FaultKind::BuildFailed.into()) else {
+        if failure.kind() != FaultKind::BuildFailed.into() {
+            return failure;
+        }
+        let Some(real) = self.src.as_ref().and_then(|folder| folder.canonicalize().ok()) else {
             return failure;
         };
         let shown = real.strip_prefix(&challenge.root).unwrap_or(&real);
@@ -75,6 +79,42 @@ impl SourceOptions {
         let renamed: String = failure.detail().split_inclusive([' ', '\n']).map(rename).collect();
         Failure::new(failure.kind(), renamed)
     }
+}
+
+#[derive(clap::Args)]
+pub struct ChangeOptions {
+    /// A diff against the base, or - for standard input [default: take the sources]
+    #[arg(value_name = "DIFF", conflicts_with = "src")]
+    pub diff: Option<PathBuf>,
+    #[command(flatten)]
+    pub sources: SourceOptions,
+    /// The entry that it builds on [default: the folder's parent, or for a diff what is checked out in src/; else the
+    /// incumbent]
+    #[arg(long, value_name = "ID")]
+    base: Option<EntryId>,
+}
+
+impl ChangeOptions {
+    pub fn load(&self, challenge: &Challenge) -> Result<Change, Stop> {
+        let Some(path) = &self.diff else {
+            let folder = Folder::new(self.sources.folder(challenge));
+            return Ok(Change::of_folder(challenge, folder, self.base)?);
+        };
+        let diff = read_diff(path, challenge.config.submission.max_diff_bytes)?;
+        Ok(Change::of_diff(challenge, diff, self.base))
+    }
+}
+
+/// One byte past the cap is enough for the refusal.
+fn read_diff(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Stop> {
+    let mut diff = Vec::new();
+    let read = match path == "-" {
+        true => std::io::stdin().take(max_bytes + 1).read_to_end(&mut diff),
+        false => File::open(path).and_then(|file| file.take(max_bytes + 1).read_to_end(&mut diff)),
+    };
+    let hint = if path.is_dir() { "; a folder is named with --src" } else { "" };
+    read.map_err(|error| Stop::usage(format!("cannot read the diff {}: {error}{hint}", path.display())))?;
+    Ok(diff)
 }
 
 impl Context {
@@ -100,11 +140,11 @@ impl Context {
         if sources.src.is_some() { self.challenge_or_default() } else { self.challenge() }
     }
 
-    /// The challenge, and the client that takes its submissions.
-    pub fn client(&self) -> Result<(Challenge, Box<dyn Client>), Stop> {
+    pub fn session(&self) -> Result<Session, Stop> {
         let Some(server) = self.server()? else {
             let challenge = self.challenge()?;
-            return Ok((challenge.clone(), Box::new(self.local_client(challenge)?)));
+            let client = Box::new(self.local_client(challenge.clone())?);
+            return Ok(Session { challenge, client, is_remote: false });
         };
         let mut challenge = server.challenge(&self.start()?)?;
         if let Some(here) = self.find()? {
@@ -112,14 +152,14 @@ impl Context {
             let config = Config { submission: challenge.config.submission, ..here.config };
             challenge = Challenge { root: here.root, config };
         }
-        Ok((challenge, Box::new(server)))
+        Ok(Session { challenge, client: Box::new(server), is_remote: true })
     }
 
     /// For verbs that need nothing of the challenge's folder.
     pub fn any_client(&self) -> Result<Box<dyn Client>, Stop> {
         Ok(match self.server()? {
             Some(server) => Box::new(server),
-            None => self.client()?.1,
+            None => self.session()?.client,
         })
     }
 
@@ -140,11 +180,16 @@ impl Context {
     }
 
     /// `None` for a challenge without a history.
-    pub fn incumbent(&self, challenge: &Challenge) -> Result<Option<Sources>, Stop> {
+    pub fn history(&self, challenge: &Challenge) -> Result<Option<Box<dyn Client>>, Stop> {
         if !Ledger::exists(challenge) && self.server()?.is_none() {
             return Ok(None);
         }
-        Ok(Some(self.any_client()?.sources(None)?))
+        self.any_client().map(Some)
+    }
+
+    /// `None` for a challenge without a history.
+    pub fn incumbent(&self, challenge: &Challenge) -> Result<Option<Sources>, Stop> {
+        Ok(self.history(challenge)?.map(|client| client.sources(None)).transpose()?)
     }
 
     fn find(&self) -> Result<Option<Challenge>, Stop> {

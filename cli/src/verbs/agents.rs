@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use arh_agents::SessionCache;
 use arh_agents::unattended::{Overseer, Plan, Turn};
-use arh_agents::{Office, Workplace};
 use arh_api::{Error, Status};
 use arh_contract::text::{commas, signed};
 use serde_json::json;
@@ -13,6 +13,7 @@ use serde_json::json;
 use crate::args::duration;
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
+use crate::template::PROGRAM;
 use crate::ui::{DelayedExit, Ui, entry};
 
 #[derive(clap::Args)]
@@ -33,17 +34,22 @@ pub struct LoopOptions {
 }
 
 pub fn mcp(context: &Context) -> Result<Exit, Stop> {
-    arh_agents::mcp::serve(office(context)?)?;
+    arh_agents::mcp::serve(sessions(context)?, PROGRAM)?;
     Ok(Exit::Good)
 }
 
 pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
-    let office = office(context)?;
+    let sessions = sessions(context)?;
     let deadline = options.span.map(|span| Instant::now() + span);
-    let plan =
-        Plan { command: options.command, turns: options.count, deadline, turn_timeout: options.timeout };
-    let turns = plan.run(&office, &context.ui)?;
-    let overview = office.workplace()?.client.status()?;
+    let plan = Plan {
+        command: options.command,
+        turns: options.count,
+        deadline,
+        turn_timeout: options.timeout,
+        default_program: PROGRAM,
+    };
+    let turns = plan.run(&sessions, &context.ui)?;
+    let overview = sessions.get()?.client.status()?;
     let accepted =
         turns.iter().flat_map(|turn| &turn.entry).filter(|entry| entry.status == Status::Accepted).count();
     context.ui.answer(&json!({"turns": turns, "status": overview}), |_| {
@@ -57,19 +63,15 @@ pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
     Ok(Exit::Good)
 }
 
-fn office(context: &Context) -> Result<Office, Stop> {
+fn sessions(context: &Context) -> Result<SessionCache, Stop> {
     let context = context.clone();
     let open = move || {
-        let (challenge, client) = context.client().map_err(|stop| match stop.status {
+        context.session().map_err(|stop| match stop.status {
             Exit::Error => Error::Host(stop.message),
             _ => Error::Usage(stop.message),
-        })?;
-        let program = std::fs::read(challenge.root.join("PROGRAM.md"));
-        let program = program
-            .map_or(crate::template::PROGRAM.into(), |text| String::from_utf8_lossy(&text).into_owned());
-        Ok(Workplace { challenge, client, program })
+        })
     };
-    Ok(Office::new(open)?)
+    Ok(SessionCache::new(open)?)
 }
 
 impl Overseer for Ui {

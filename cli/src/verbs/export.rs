@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use arh_api::EntryId;
-use arh_client::export;
+use arh_client::{Session, export};
 use serde_json::json;
 
 use crate::context::Context;
@@ -20,7 +20,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let (challenge, client) = context.client()?;
+    let Session { challenge, client, .. } = context.session()?;
     let id = options.id.map_or_else(|| client.status().map(|overview| overview.incumbent.id), Ok)?;
     let folder = options
         .to

@@ -1,12 +1,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use arh_client::LocalClient;
+use arh_api::Client;
+use arh_client::{Folder, LocalClient, Origin};
 use arh_contract::config::FILE_NAME;
 use arh_contract::text::commas;
 use arh_contract::{Config, OrHost, Unwatched};
 use arh_engine::{Challenge, Data};
 use arh_grader::{Corpus, write_atomically};
+use arh_ledger::Ledger;
 use serde_json::json;
 
 use crate::context::Context;
@@ -33,7 +35,8 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let (root, server) = (&options.target, context.server()?);
+    let root = &options.target;
+    let server = context.server()?;
     if server.is_some() && (options.corpus.is_some() || options.sample) {
         return Err(Stop::usage(
             "--corpus and --sample make a challenge of your own; unset ARH_SERVER for that",
@@ -70,18 +73,39 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     }
     template::write_missing(&challenge).or_host(&writing)?;
     if server.is_none() {
-        LocalClient::create(challenge.clone(), std::sync::Arc::new(Unwatched))?;
+        start_history(&challenge, context)?;
     }
 
     let document =
         json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned});
     context.ui.answer(&document, |_| {
-        let verb = if server.is_some() { "Fetched" } else if existed { "Kept" } else { "Made" };
+        let verb = if server.is_some() {
+            "Fetched"
+        } else if existed {
+            "Kept"
+        } else {
+            "Made"
+        };
         let remark = if server.is_some() { " Keep ARH_SERVER and ARH_TOKEN set." } else { "" };
-        let (root, name, bytes) = (root.display(), &pinned.name, commas(pinned.bytes));
-        format!("{verb} the challenge in {root}, on {name} ({bytes} bytes).\nThere, read PROGRAM.md, edit src/, and use `arh try` and `arh submit`.{remark}")
+        format!(
+            "{verb} the challenge in {}, on {} ({} bytes).\n\
+             There, read PROGRAM.md, edit src/, and use `arh try` and `arh submit`.{remark}",
+            root.display(),
+            pinned.name,
+            commas(pinned.bytes)
+        )
     });
     Ok(Exit::Good)
+}
+
+/// A new history takes `src/` as entry 0, which is then that folder's parent.
+fn start_history(challenge: &Challenge, context: &Context) -> Result<(), Stop> {
+    let is_new = !Ledger::exists(challenge);
+    let client = LocalClient::create(challenge.clone(), std::sync::Arc::new(Unwatched))?;
+    if is_new && let Err(error) = Folder::new(challenge.src()).set_parent(&client.show(0)?, Origin::Init) {
+        context.ui.note(&format!("entry 0 is not recorded as the parent of src/: {}", error.detail()));
+    }
+    Ok(())
 }
 
 fn open(path: &Path, slice: Option<u64>, context: &Context) -> Result<Corpus, Stop> {

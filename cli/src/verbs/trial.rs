@@ -1,13 +1,13 @@
+use arh_client::{TrialError, TrialRequest};
 use arh_contract::Failure;
-use arh_engine::trial::{Sweep, Trial};
 
-use crate::context::{Context, DataOptions, SourceOptions};
+use crate::context::{ChangeOptions, Context, DataOptions};
 use crate::exit::{Exit, Stop};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    sources: SourceOptions,
+    change: ChangeOptions,
     #[command(flatten)]
     data: DataOptions,
     /// The prefixes' lengths [default: 100k,1M,3M]
@@ -28,28 +28,40 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let challenge = context.challenge_for(&options.sources)?;
-    let sweep = if options.each { Sweep::one_at_a_time } else { Sweep::new };
-    let sweep = &sweep(&options.defines).map_err(Stop::usage)?;
-    let tree = options.sources.load(&challenge)??;
-    let incumbent = match options.beside {
-        Some(id) => Some(context.any_client()?.sources(Some(id))?),
-        None => context.incumbent(&challenge)?,
+    let sources = &options.change.sources;
+    // Both need a history, and a diff is read under its caps.
+    let (challenge, history) = if options.change.diff.is_some() || options.beside.is_some() {
+        let session = context.session()?;
+        (session.challenge, Some(session.client))
+    } else {
+        let challenge = context.challenge_for(sources)?;
+        let history = context.history(&challenge)?;
+        (challenge, history)
     };
-    let trial = Trial {
-        tree: &tree,
-        incumbent: incumbent.as_ref().map(|sources| (sources.id, &sources.tree)),
-        data: &options.data.data(),
-        prefixes: &options.bytes,
-        sweep,
+    let request = TrialRequest {
+        change: options.change.load(&challenge)?,
+        beside: options.beside,
+        data: options.data.data(),
+        prefixes: options.bytes,
+        defines: options.defines,
+        each: options.each,
         compress_only: options.compress_only,
     };
-    let mut report = challenge.trial(&trial, &context.ui.progress)?;
+    let remarks = |remark: &str| context.ui.note(remark);
+    let mut report = request.run(&challenge, history.as_deref(), &context.ui.progress, &remarks)?;
     for look in &mut report.looks {
         let failure = look.failure.zip(look.detail.take()).map(|(kind, detail)| Failure::new(kind, detail));
-        look.detail =
-            failure.map(|failure| options.sources.with_real_paths(&challenge, failure).detail().into());
+        look.detail = failure.map(|failure| sources.with_real_paths(&challenge, failure).detail().into());
     }
     context.ui.answer(&report, crate::ui::trial::describe);
     Ok(if report.looks.iter().all(|look| look.failure.is_none()) { Exit::Good } else { Exit::Bad })
+}
+
+impl From<TrialError> for Stop {
+    fn from(error: TrialError) -> Self {
+        match error {
+            TrialError::Refused(message) => Self { status: Exit::Bad, message },
+            TrialError::Request(error) => error.into(),
+        }
+    }
 }

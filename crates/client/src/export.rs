@@ -38,8 +38,8 @@ pub fn export(
     watch: &dyn Watch,
 ) -> Result<()> {
     let entry = client.show(id)?;
-    let (archive, decompressor) =
-        (kept_file(client, id, KeptFile::Archive)?, kept_file(client, id, KeptFile::Decompress)?);
+    let archive = kept_file(client, id, KeptFile::Archive)?;
+    let decompressor = kept_file(client, id, KeptFile::Decompress)?;
     let tree = client.sources(Some(id))?.tree;
     let programs = challenge.build(&tree, &Variant::default(), watch)?;
     if programs.decompress.sha256().or_host("hash a program")?
@@ -49,8 +49,8 @@ pub fn export(
             "entry {id} was built under other rules than this arh's, so it cannot be built again"
         )));
     }
-    let (name, total) =
-        (&challenge.config.project.name, commas(entry.summary.total_bytes.unwrap_or_default()));
+    let name = &challenge.config.project.name;
+    let total = commas(entry.summary.total_bytes.unwrap_or_default());
     let texts = [
         ("README.md", format!("# Entry {id} of {name}: {total} bytes\n\n{README}")),
         ("result.json", format!("{:#}\n", serde_json::json!(entry.result))),
@@ -86,10 +86,10 @@ pub fn export(
 /// Writes one commit for each incumbent, up to `last`. Gives how many.
 pub fn export_git(client: &dyn Client, last: EntryId, folder: &Path) -> Result<usize> {
     let mut line = client.incumbents()?;
-    let place = line.iter().position(|entry| entry.id == last);
-    line.truncate(
-        place.ok_or_else(|| Error::Conflict(format!("entry {last} is not in the line of incumbents")))? + 1,
-    );
+    let Some(place) = line.iter().position(|entry| entry.id == last) else {
+        return Err(Error::Conflict(format!("entry {last} is not in the line of incumbents")));
+    };
+    line.truncate(place + 1);
     fill_new(folder, |staging| {
         let git = |arguments: &[&str]| {
             let mut command = Command::new("git");

@@ -1,10 +1,25 @@
 //! The caller's side of a challenge, whether its history is here or on a server.
 
+mod change;
 pub mod export;
 mod files;
+mod folder;
 mod http;
-pub mod workdir;
+mod lineage;
+mod parent;
+mod rebase;
+mod session;
+mod shown;
+pub mod text;
+mod trial;
 
 pub use arh_ledger::local::LocalClient;
+pub use change::{Change, Remarks};
 pub use files::kept_file;
+pub use folder::{Folder, SOURCES_VARIABLE};
 pub use http::HttpClient;
+pub use parent::{Origin, Parent};
+pub use rebase::{Rebase, Rebased};
+pub use session::Session;
+pub use shown::EntryWithDiff;
+pub use trial::{TrialError, TrialRequest};

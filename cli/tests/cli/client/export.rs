@@ -38,7 +38,7 @@ fn the_line_of_incumbents_becomes_a_git_history() {
         Ran::of(fixture.set_total(total).command("arh", &["submit", "-m", note]).env("ARH_AUTHOR", author));
     }
     fixture.arh(&["export", "--git", "--to", "line"]).exits(0);
-    let log = fixture.shell("diff -r src line/src; cd line; git status --short; git log --format='%an: %s' -2; git rev-list --all --count",
+    let log = fixture.shell("diff -r -x .arh-base src line/src; cd line; git status --short; git log --format='%an: %s' -2; git rev-list --all --count",
     );
     assert_eq!(log.exits(0).stdout, "agent-3: done commit refs/heads/x\nagent-1: First gain\n3\n");
 }

@@ -32,7 +32,7 @@ fn the_verbs_give_the_same_output_locally_and_through_a_server() {
         (1, "submit stray.diff"),
         (1, "submit --src large --base 0"),
         (1, "submit --src larger --base 0"),
-        (2, "submit --src small --base 4"),
+        (2, "submit --src small --base 99"),
         (2, "cancel 1"),
         (0, "review 5 reject -m no"),
         (0, "review 4 approve -m yes"),
@@ -85,6 +85,16 @@ fn the_verbs_give_the_same_output_locally_and_through_a_server() {
 }
 
 #[test]
+fn a_parent_that_the_caller_may_not_read_gives_way_to_its_base() {
+    let service = Service::start(Fixture::dial(""), NO_JOBS);
+    service.enqueue(&service.rival, GAIN, "the rival's");
+    let own = service.enqueue(&service.author, GAIN - 1000, "the author's");
+    assert_eq!(service.fixture.show(own)["base"], 0);
+    let next = service.enqueue(&service.author, GAIN - 2000, "the author's");
+    assert_eq!(service.fixture.show(next)["base"], own);
+}
+
+#[test]
 fn a_long_log_comes_in_pages() {
     let fixture = Fixture::dial("");
     history::grow(fixture.root(), 520);
@@ -119,7 +129,11 @@ fn a_participant_gets_the_challenge_and_nothing_private() {
     assert!(rules.contains("k = 7") && !rules.contains("unannounced") && !rules.contains("/tmp"), "{rules}");
     assert_eq!(home.read("data/corpus.txt"), service.fixture.corpus);
     assert_eq!(home.read("PROGRAM.md"), b"The owner's words.\n");
-    assert_eq!(home.read("src/.arh-base"), b"1\n");
+    let parent: serde_json::Value = serde_json::from_slice(&home.read("src/.arh-base")).unwrap();
+    assert_eq!(
+        parent,
+        json!({"id": 1, "tree_sha256": service.fixture.show(1)["tree_sha256"], "origin": "init"})
+    );
     let fingerprint = service.get(VISITOR, "/api/status").json()["fingerprint"].take();
     assert_eq!(home.run().exits(0).json()["fingerprint"], fingerprint);
 

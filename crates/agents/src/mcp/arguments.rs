@@ -1,4 +1,6 @@
 //! The tools' arguments. Their comments are what an agent reads.
+//!
+//! Flags and lists are options too, so that the schemas allow null.
 
 use std::path::PathBuf;
 
@@ -6,6 +8,12 @@ use arh_api::{EntryId, Status};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use strum::VariantNames;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Rules {
+    /// Where to go on, as the last answer said.
+    pub offset: Option<usize>,
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,8 +28,9 @@ pub struct History {
     /// How many; 50 by default.
     pub limit: Option<u64>,
     /// In place of the filters: the entries that nothing beats on both size and CPU time.
-    #[serde(default)]
-    pub frontier: bool,
+    pub frontier: Option<bool>,
+    /// How many of the entries to skip, as the last answer said.
+    pub offset: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,26 +38,33 @@ pub struct History {
 pub struct Show {
     pub id: EntryId,
     /// Also give its diff against its base.
-    #[serde(default)]
-    pub diff: bool,
+    pub diff: Option<bool>,
+    /// Give only this field, such as `audit` or `detail`, as text and uncut.
+    pub field: Option<String>,
+    /// Where to go on in the diff or the field, as the last answer said.
+    pub offset: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sources {
-    /// The incumbent by default.
+    /// By default the entry that `arh checkout` put in `src`, if nothing was submitted from there since; else the incumbent.
     pub id: Option<EntryId>,
     /// Only the files whose path starts with this, such as `src/common/model.c`.
     pub path: Option<String>,
+    /// Where to go on, as the last answer said.
+    pub offset: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Change {
-    /// A unified diff against the base, with paths such as `src/common/model.c`.
+    /// A unified diff against the base, with paths such as `src/common/model.c`. Write a byte that is not UTF-8 as
+    /// `sources` does, such as ⟦E9⟧.
     pub diff: Option<String>,
     /// In place of a diff: a folder shaped like `src/`, from the challenge's folder. With neither, `src` itself.
     pub src: Option<PathBuf>,
-    /// The entry that it builds on. By default the one that `arh checkout` recorded in the folder, else the incumbent.
+    /// The entry that it builds on. By default, for a diff, the one that `sources` gives; for a folder, the one last
+    /// checked out to it or submitted from it.
     pub base: Option<EntryId>,
 }
 
@@ -58,14 +74,15 @@ pub struct Try {
     #[serde(flatten)]
     pub change: Change,
     /// The prefixes' lengths; 100000, 1000000 and 3000000 by default.
-    #[serde(default)]
-    pub bytes: Vec<std::num::NonZeroU64>,
+    pub bytes: Option<Vec<std::num::NonZeroU64>>,
     /// A sweep over macros that the sources guard with #ifndef, each as `NAME=a,b,c`.
-    #[serde(default)]
-    pub defines: Vec<String>,
+    pub defines: Option<Vec<String>>,
+    /// Change one macro at a time, and do not combine them.
+    pub each: Option<bool>,
+    /// The entry to compare with; the incumbent by default.
+    pub beside: Option<EntryId>,
     /// Skip the decompressor, and spread the runs over the cores.
-    #[serde(default)]
-    pub compress_only: bool,
+    pub compress_only: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,124 +1,87 @@
-//! What the tools do. Each call blocks, and answers as the verb of the same name does with `--json`.
+//! The tools that run a codec or wait for one. Each blocks, and answers as its verb does with `--json`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use arh_api::{Content, EntryId, EntryView, Error, LogQuery, Result, Status, SubmitRequest};
-use arh_client::workdir;
-use arh_contract::text::commas;
-use arh_contract::tree::FOLDER;
-use arh_contract::{Tree, Watch};
+use arh_api::{Error, LogQuery, Result, Status};
+use arh_client::{Change, Folder, Session, TrialError, TrialRequest, text};
+use arh_contract::Watch;
 use arh_engine::Data;
-use arh_engine::trial::{Sweep, Trial};
-use serde_json::{Value, json};
+use arh_engine::trial::Look;
+use serde_json::json;
 
-use super::arguments::{Change, History, Show, Sources, Submit, Try};
-use crate::Workplace;
+use super::answer::{Answer, MAX_BYTES};
+use super::arguments::{self, Submit, Try, Wait};
 
 /// Under the minute after which many clients give up on a call.
 const DEFAULT_TIMEOUT_S: u32 = 45;
-/// More than this would crowd out an agent's own work, so further files are only named.
-const MAX_SOURCE_BYTES: usize = 200_000;
 
-impl Workplace {
-    pub(super) fn status(&self) -> Result<Value> {
-        // The first status has the baseline measured, which can outlast a call.
-        let accepted = LogQuery { status: Some(Status::Accepted), limit: Some(1), ..LogQuery::default() };
-        if self.client.log(&accepted)?.is_empty() {
-            let baseline = self.wait(self.client.sources(None)?.id, None)?;
-            if baseline.summary.pending {
-                return Ok(json!({"incumbent": baseline, "to_beat": null}));
-            }
+pub fn status(session: &Session) -> Result<Answer> {
+    let client = &session.client;
+    let for_the_rest = "`show` and `history` give the entries whole.";
+    // The first status has the baseline measured, which can outlast a call.
+    let accepted = LogQuery { status: Some(Status::Accepted), limit: Some(1), ..LogQuery::default() };
+    if client.log(&accepted)?.is_empty() {
+        let baseline = client.wait(client.sources(None)?.id, timeout(None))?;
+        if baseline.summary.pending {
+            return Ok(Answer::json(json!({"incumbent": baseline, "to_beat": null}), for_the_rest));
         }
-        Ok(json!(self.client.status()?))
     }
+    Ok(Answer::json(json!(client.status()?), for_the_rest))
+}
 
-    pub(super) fn history(
-        &self,
-        History { grep, status, author, before, limit, frontier }: History,
-    ) -> Result<Value> {
-        Ok(json!(self.client.log(&LogQuery { grep, status, author, tree: None, before, limit, frontier })?))
-    }
-
-    pub(super) fn show(&self, Show { id, diff }: Show) -> Result<Value> {
-        let mut entry = json!(self.client.show(id)?);
-        if diff {
-            entry["diff"] = String::from_utf8_lossy(&self.client.diff(id)?).into();
-        }
-        Ok(entry)
-    }
-
-    pub(super) fn sources(&self, Sources { id, path }: Sources) -> Result<String> {
-        let (sources, wanted) = (self.client.sources(id)?, path.unwrap_or_default());
-        let mut text = String::new();
-        for (path, content) in sources.tree.files() {
-            let path = format!("{FOLDER}/{path}");
-            if !path.starts_with(&wanted) {
-                continue;
-            }
-            let size = commas(content.len());
-            text += &if content.contains(&0) {
-                format!("\n==> {path}: {size} bytes, binary <==\n")
-            } else if text.len() + content.len() > MAX_SOURCE_BYTES && path != wanted {
-                format!("\n==> {path}: {size} bytes; ask for it by its path <==\n")
-            } else {
-                format!("\n==> {path} <==\n{}", String::from_utf8_lossy(content))
-            };
-        }
-        if text.is_empty() {
-            return Err(Error::NotFound(format!(
-                "entry {} has no path that starts with {wanted:?}",
-                sources.id
-            )));
-        }
-        Ok(format!("Entry {}\n{text}", sources.id))
-    }
-
-    pub(super) fn trial(&self, trial: Try, watch: &dyn Watch) -> Result<Value> {
-        let (incumbent, rules) = (self.client.sources(None)?, &self.challenge.config.submission);
-        let tree = match (self.folder(&trial.change)?, &trial.change.diff) {
-            (Some(folder), _) => self.challenge.load_tree(&folder),
-            (None, diff) => {
-                let base = self.client.sources(trial.change.base.or(Some(incumbent.id)))?.tree;
-                let files = arh_patch::apply(diff.as_deref().unwrap_or_default().as_bytes(), &base, rules);
-                Tree::new(files.map_err(Error::Usage)?, rules.max_tree_bytes)
-            }
+pub fn trial(session: &Session, arguments: Try, watch: &dyn Watch) -> Result<Answer> {
+    let request = TrialRequest {
+        change: change(session, arguments.change)?,
+        beside: arguments.beside,
+        data: Data::Pinned,
+        prefixes: arguments.bytes.into_iter().flatten().map(u64::from).collect(),
+        defines: arguments.defines.unwrap_or_default(),
+        each: arguments.each.unwrap_or(false),
+        compress_only: arguments.compress_only.unwrap_or(false),
+    };
+    Answer::with_remarks(|remarks| {
+        let mut report = match request.run(&session.challenge, Some(&*session.client), watch, remarks) {
+            Ok(report) => report,
+            Err(TrialError::Refused(reason)) => return Err(Error::Usage(reason)),
+            Err(TrialError::Request(error)) => return Err(error),
         };
-        let trial = Trial {
-            tree: &tree.map_err(|error| Error::Usage(error.to_string()))?,
-            incumbent: Some((incumbent.id, &incumbent.tree)),
-            data: &Data::Pinned,
-            prefixes: &trial.bytes.iter().map(|bytes| bytes.get()).collect::<Vec<_>>(),
-            sweep: &Sweep::new(&trial.defines).map_err(Error::Usage)?,
-            compress_only: trial.compress_only,
-        };
-        Ok(json!(self.challenge.trial(&trial, watch)?))
-    }
-
-    pub(super) fn submit(&self, Submit { change, note, timeout_s }: Submit) -> Result<Value> {
-        let (content, recorded) = match self.folder(&change)? {
-            Some(folder) => {
-                let max_bytes = self.challenge.config.submission.max_tree_bytes;
-                (workdir::content(&folder, max_bytes)?, workdir::recorded_base(&folder)?)
-            }
-            None => (Content::Diff(change.diff.unwrap_or_default().into_bytes()), None),
-        };
-        let submitted =
-            self.client.submit(SubmitRequest { content, note, base: change.base.or(recorded) })?;
-        Ok(json!(EntryView { repeat: submitted.repeat, ..self.wait(submitted.summary.id, timeout_s)? }))
-    }
-
-    pub(super) fn wait(&self, id: EntryId, timeout_s: Option<u32>) -> Result<EntryView> {
-        self.client.wait(id, Some(Duration::from_secs(timeout_s.unwrap_or(DEFAULT_TIMEOUT_S).into())))
-    }
-
-    /// `None` if the change is a diff.
-    fn folder(&self, change: &Change) -> Result<Option<PathBuf>> {
-        match (&change.diff, &change.src) {
-            (Some(_), Some(_)) => Err(Error::Usage("give `diff` or `src`, not both".into())),
-            (Some(_), None) => Ok(None),
-            (None, Some(folder)) => Ok(Some(self.challenge.root.join(folder))),
-            (None, None) => Ok(Some(crate::default_sources(&self.challenge))),
+        // A list is cut from its end.
+        if json!(report).to_string().len() > MAX_BYTES {
+            report.looks.sort_by_key(|look| (look.failure.is_some(), total_bytes(look)));
         }
+        let for_the_rest =
+            "The best settings come first. To see the rest, try fewer settings or prefixes at a time.";
+        Ok(Answer::json(json!(report), for_the_rest))
+    })
+}
+
+fn total_bytes(look: &Look) -> Option<u64> {
+    Some(look.prefixes.last()?.archive_bytes + look.decompressor_bytes?)
+}
+
+pub fn submit(session: &Session, arguments: Submit) -> Result<Answer> {
+    let change = change(session, arguments.change)?;
+    Answer::with_remarks(|remarks| {
+        let submitted = session.submit(&change, &arguments.note, remarks)?;
+        Ok(Answer::entry(&session.verdict(&submitted, timeout(arguments.timeout_s))?))
+    })
+}
+
+pub fn wait(session: &Session, arguments: Wait) -> Result<Answer> {
+    Ok(Answer::entry(&session.client.wait(arguments.id, timeout(arguments.timeout_s))?))
+}
+
+fn timeout(seconds: Option<u32>) -> Option<Duration> {
+    Some(Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT_S).into()))
+}
+
+fn change(session: &Session, arguments: arguments::Change) -> Result<Change> {
+    let challenge = &session.challenge;
+    let arguments::Change { diff, src, base } = arguments;
+    match (diff, src) {
+        (Some(_), Some(_)) => Err(Error::Usage("give `diff` or `src`, not both".into())),
+        (Some(diff), None) => Ok(Change::of_diff(challenge, text::decode(&diff), base)),
+        (None, Some(path)) => Change::of_folder(challenge, Folder::new(challenge.root.join(path)), base),
+        (None, None) => Change::of_folder(challenge, Folder::default_for(challenge), base),
     }
 }

@@ -6,14 +6,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use arh_api::{Error, LogQuery, Result, Sources, Summary};
-use arh_client::workdir;
+use arh_client::{Folder, Origin, Session};
 use arh_contract::OrHost;
 use arh_contract::config::FILE_NAME;
 use arh_contract::text::{commas, printable, shorten};
 use arh_contract::tree::FOLDER;
 
-use super::{Ending, Turn};
-use crate::Workplace;
+use crate::instructions;
 
 pub const TASK_FILE: &str = "TASK.md";
 const NOTE_FILE: &str = "NOTE.md";
@@ -22,17 +21,17 @@ const HISTORY_NOTE_BYTES: usize = 400;
 const NOTE_BYTES: u64 = 3000;
 
 /// Fills `folder` for one turn, and gives the incumbent that it holds.
-pub fn write(workplace: &Workplace, folder: &Path, timeout: Duration) -> Result<Sources> {
-    let client = &*workplace.client;
+pub fn write(session: &Session, default_program: &str, folder: &Path, timeout: Duration) -> Result<Sources> {
+    let client = &*session.client;
     let overview = client.status()?;
     let id = overview.incumbent.id;
     // An agent's time is not spent on a challenge that could not judge it.
-    let to_beat = overview.to_beat.filter(|_| !overview.rules_changed);
-    if to_beat.is_none() && (overview.rules_changed || !overview.incumbent.pending) {
+    let has_no_baseline = overview.to_beat.is_none() && !overview.incumbent.pending;
+    if overview.rules_changed || has_no_baseline {
         return Err(Error::Usage("nothing can be judged as things stand; see `arh status`".into()));
     }
-    let incumbent = workdir::checkout(client, Some(id), &folder.join(FOLDER))?;
-    let goal = to_beat.map_or_else(String::new, |to_beat| {
+    let incumbent = Folder::new(folder.join(FOLDER)).checkout(client, Some(id), Origin::Checkout)?;
+    let goal = overview.to_beat.map_or_else(String::new, |to_beat| {
         format!(" A total of {} bytes or less is accepted.", commas(to_beat))
     });
     let task = format!(
@@ -50,8 +49,8 @@ pub fn write(workplace: &Workplace, folder: &Path, timeout: Duration) -> Result<
     let files = [
         (TASK_FILE, &task),
         ("HISTORY.md", &history),
-        ("PROGRAM.md", &workplace.program),
-        (FILE_NAME, &workplace.rules()),
+        ("PROGRAM.md", &instructions::program(&session.challenge, default_program)),
+        (FILE_NAME, &instructions::rules(&session.challenge)),
     ];
     files
         .iter()
@@ -68,19 +67,18 @@ fn history_line(entry: &Summary) -> String {
 }
 
 /// The agent's own note, or else the end of what it printed.
-pub fn note(folder: &Path, turn: &Turn) -> String {
+pub fn note(folder: &Path, log: &Path) -> String {
     let read = |path: &Path, from_end: bool| {
         // Opening a named pipe would wait for ever.
-        let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+        if !path.is_file() {
+            return None;
+        }
+        let mut file = File::open(path).ok()?;
         let start = if from_end { file.metadata().ok()?.len().saturating_sub(NOTE_BYTES / 4) } else { 0 };
         let mut bytes = Vec::new();
         file.seek(SeekFrom::Start(start)).and_then(|_| file.take(NOTE_BYTES).read_to_end(&mut bytes)).ok()?;
         let text = printable(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim());
         Some(shorten(&text, NOTE_BYTES as usize)).filter(|text| !text.is_empty())
     };
-    let note = read(&folder.join(NOTE_FILE), false).or_else(|| read(&turn.log, true)).unwrap_or_default();
-    match turn.command {
-        Ending::Finished => note,
-        ending => format!("{note}\n(the agent {ending})"),
-    }
+    read(&folder.join(NOTE_FILE), false).or_else(|| read(log, true)).unwrap_or_default()
 }

@@ -9,6 +9,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use arh_api::{Error, Result};
+use arh_client::SOURCES_VARIABLE;
 use arh_contract::OrHost;
 use arh_contract::tree::FOLDER;
 use arh_engine::Challenge;
@@ -18,9 +19,8 @@ use serde::Serialize;
 
 use super::briefing::TASK_FILE;
 
-/// With these two, `arh` in the scratch folder works on the real challenge and on the scratch sources.
+/// With this and [`SOURCES_VARIABLE`], `arh` in the scratch folder works on the real challenge and the scratch sources.
 pub const CHALLENGE_VARIABLE: &str = "ARH_CHALLENGE";
-pub const SOURCES_VARIABLE: &str = "ARH_SRC";
 
 /// Between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_secs(3);

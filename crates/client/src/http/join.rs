@@ -13,7 +13,8 @@ use arh_ledger::Ledger;
 use arh_sandbox::BlobWriter;
 
 use super::HttpClient;
-use crate::workdir;
+use crate::folder::Folder;
+use crate::parent::Origin;
 
 impl HttpClient {
     /// The server's rules, for a challenge in `root`.
@@ -57,7 +58,7 @@ impl HttpClient {
             write(&root.join("PROGRAM.md"), &mut program.as_bytes())?;
         }
         if !challenge.src().exists() {
-            workdir::checkout(self, None, &challenge.src())?;
+            Folder::new(challenge.src()).checkout(self, None, Origin::Init)?;
         }
         Ok(())
     }
