@@ -16,6 +16,8 @@ use crate::args::Arguments;
 use crate::context::Context;
 
 fn main() -> ExitCode {
+    // Verbs that run no program work regardless, and a launch reports the error.
+    let _ = arh_sandbox::prepare_process();
     let arguments = Arguments::try_parse().unwrap_or_else(|error| {
         if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
             ui::Ui::new(true).answer(&serde_json::json!({"error": error.to_string()}), |_| String::new());

@@ -14,6 +14,9 @@ use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, SealFlag, fcntl};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
+const NO_EXECUTABLE_MEMORY: &str =
+    "the sysctl vm.memfd_noexec is 2, which forbids running programs from memory; set it to 0 or 1";
+
 /// A sealed regular file in the kernel's memory. It has no name, and goes with its last clone.
 #[derive(Clone, Debug)]
 pub struct Blob {
@@ -30,6 +33,7 @@ impl BlobWriter {
         let descriptor = match memfd_create(c"arh", flags | MFdFlags::from_bits_retain(libc::MFD_EXEC)) {
             // Before Linux 6.3 the flag is unknown, and not needed.
             Err(Errno::EINVAL) => memfd_create(c"arh", flags),
+            Err(Errno::EACCES) => return Err(io::Error::other(NO_EXECUTABLE_MEMORY)),
             created => created,
         }?;
         Ok(Self(descriptor.into()))

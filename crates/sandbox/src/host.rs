@@ -7,9 +7,10 @@ use std::os::fd::AsFd;
 use arh_contract::config::Limits;
 use arh_contract::{HostError, OrHost, Side};
 
-use crate::{Blob, Ending, Executable, Program, Sink, landlock_abi, sys};
+use crate::{Blob, Ending, Executable, Program, Sink, landlock_abi, prepare_process, sys};
 
 pub fn check_host() -> Result<(), HostError> {
+    prepare_process()?;
     landlock_abi()?;
     check_seccomp()?;
     check_cpu()
@@ -48,23 +49,32 @@ pub fn host_memory_mib() -> Result<u64, HostError> {
 
 /// Runs a probe that exits with the errno of opening `/`, under the same caps as a compressor.
 pub fn check_launch(limits: &Limits) -> Result<(), HostError> {
+    let probe = Blob::from_bytes(&probe()).or_host("make a sealed file")?;
+    expect_ending(probe, Side::Compress, limits, Ending::Exit(libc::EPERM))
+}
+
+/// Runs a program that is known to be good, on no input.
+pub fn check_runs(program: Blob, side: Side, limits: &Limits) -> Result<(), HostError> {
+    expect_ending(program, side, limits, Ending::Success)
+}
+
+fn expect_ending(program: Blob, side: Side, limits: &Limits, expected: Ending) -> Result<(), HostError> {
     struct Discard;
     impl Sink for Discard {
         fn take(&mut self, _: &[u8]) -> io::Result<ControlFlow<()>> {
             Ok(ControlFlow::Continue(()))
         }
     }
-    let [probe, input] =
-        [&probe()[..], &[]].map(|bytes| Blob::from_bytes(bytes).or_host("make a sealed file"));
-    let executable = &Executable::check(probe?, Side::Compress).or_host("load the probe")?;
-    let input = input?.open().or_host("reopen a file through /proc")?;
+    let executable = &Executable::check(program, side).or_host("load the probe")?;
+    let input = Blob::from_bytes(&[]).or_host("make a sealed file")?;
+    let input = input.open().or_host("reopen a file through /proc")?;
     let report = Program { executable, input: input.as_fd(), limits, keep_stderr: false }
         .run(&mut Discard)
         .map_err(|failure| HostError::new(failure.detail()))?;
-    match report.ending {
-        Ending::Exit(libc::EPERM) => Ok(()),
-        _ => Err(HostError::new(format!("the sandbox does not work here: {}", report.explain("the probe")))),
+    if report.ending == expected {
+        return Ok(());
     }
+    Err(HostError::new(format!("the sandbox does not work here: {}", report.explain("the probe"))))
 }
 
 /// Assembled by hand, because the host is checked before there is a compiler.

@@ -7,12 +7,15 @@
 compile_error!("arh runs on x86-64 Linux only");
 
 mod blob;
+mod clock;
 mod elf;
 mod filter;
 mod host;
 mod landlock;
 mod observer;
 pub mod policy;
+mod process;
+mod procfs;
 mod program;
 mod report;
 mod supervisor;
@@ -22,10 +25,11 @@ mod tool;
 
 pub use blob::{Blob, BlobWriter, reopen};
 pub use elf::Executable;
-pub use host::{check_cpu, check_host, check_launch, check_seccomp, host_memory_mib};
+pub use host::{check_cpu, check_host, check_launch, check_runs, check_seccomp, host_memory_mib};
 pub use landlock::{landlock_abi, landlock_ruleset};
+pub use process::prepare_process;
 pub use program::{Attempt, Program};
-pub use report::{Ending, Report};
-pub use supervisor::{Caps, Sink};
+pub use report::{Caps, Ending, Report};
+pub use supervisor::Sink;
 pub use sys::die_with_parent;
 pub use tool::Tool;

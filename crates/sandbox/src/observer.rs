@@ -1,20 +1,16 @@
-//! Gathers what explains a run: peak memory, refused mappings and calls, time asleep. It enforces nothing.
+//! Gathers what explains a run: peak memory, refused mappings and calls. It enforces nothing.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::time::Duration;
 
 use nix::sys::sysinfo::sysinfo;
 use nix::unistd::Pid;
 use syscalls::Sysno;
 
+use crate::procfs::Task;
 use crate::sys::Notification;
 
 const PAGE_BYTES: u64 = 4096;
-/// After a longer gap between samples the host was away, and what the process did meanwhile is unknown.
-const MAX_GAP: Duration = Duration::from_millis(500);
-/// Fields of /proc/PID/stat, counted from the one after the command's name.
-const STATE_FIELD: usize = 0;
 const START_BRK_FIELD: usize = 44;
 
 #[derive(Debug, Default)]
@@ -26,23 +22,19 @@ pub struct Observations {
     pub outgrew_host: bool,
     pub first_denied: Option<String>,
     pub aborted: bool,
-    /// Wall time that the process let pass by its own choice.
-    pub idle: Duration,
 }
 
 pub struct Observer {
-    pid: Pid,
+    task: Task,
     cap_bytes: u64,
     statm: Option<File>,
     heap_end: Option<u64>,
-    /// Since the last sample it has begun a sleep, or made a call that can only be refused.
-    dawdled: bool,
     pub seen: Observations,
 }
 
 impl Observer {
     pub fn new(pid: Pid, cap_bytes: u64) -> Self {
-        Self { pid, cap_bytes, statm: None, heap_end: None, dawdled: false, seen: Observations::default() }
+        Self { task: Task::of(pid), cap_bytes, statm: None, heap_end: None, seen: Observations::default() }
     }
 
     pub fn note_call(&mut self, notification: &Notification) {
@@ -56,9 +48,7 @@ impl Observer {
                 self.seen.aborted = true;
                 self.sample_peak();
             }
-            Some(Sysno::nanosleep | Sysno::clock_nanosleep) => self.dawdled = true,
             denied => {
-                self.dawdled = true;
                 if !self.seen.aborted && self.seen.first_denied.is_none() {
                     let number = || format!("number {}", notification.call);
                     self.seen.first_denied = Some(denied.map_or_else(number, |call| call.name().into()));
@@ -67,27 +57,14 @@ impl Observer {
         }
     }
 
-    /// Decides whether the process idled through the last `interval`.
-    ///
-    /// Its state alone cannot tell: it looks asleep while it waits for arh, and awake just after an answer.
-    /// So the state counts only if `undisturbed`, and short sleeps are known by their calls.
-    pub fn sample_idleness(&mut self, interval: Duration, undisturbed: bool) {
-        let dawdled = std::mem::take(&mut self.dawdled);
-        if undisturbed && self.stat_field(STATE_FIELD).as_deref() == Some("S") {
-            self.seen.idle += interval;
-        } else if dawdled {
-            self.seen.idle += interval.min(MAX_GAP);
-        }
-    }
-
     /// The kernel's high-water mark for the program's own memory; `ru_maxrss` would include arh's.
     pub fn sample_peak(&mut self) {
-        self.seen.peak_kib = self.seen.peak_kib.max(self.number_in("status", "VmHWM:").unwrap_or(0));
+        self.seen.peak_kib = self.seen.peak_kib.max(self.task.number_in("status", "VmHWM:").unwrap_or(0));
     }
 
     /// The position of descriptor 0.
     pub fn input_position(&self) -> Option<u64> {
-        self.number_in("fdinfo/0", "pos:")
+        self.task.number_in("fdinfo/0", "pos:")
     }
 
     /// Repeats the kernel's test against RLIMIT_AS, and says whether the growth fits.
@@ -103,7 +80,7 @@ impl Observer {
     }
 
     fn note_heap_end(&mut self, wanted_end: u64) {
-        self.heap_end = self.heap_end.or_else(|| self.stat_field(START_BRK_FIELD)?.parse().ok());
+        self.heap_end = self.heap_end.or_else(|| self.task.stat_field(START_BRK_FIELD));
         if let Some(end) = self.heap_end
             && wanted_end != 0
             && self.note_growth(wanted_end.saturating_sub(end))
@@ -114,28 +91,10 @@ impl Observer {
 
     fn mapped_pages(&mut self) -> Option<u64> {
         if self.statm.is_none() {
-            self.statm = File::open(format!("/proc/{}/statm", self.pid)).ok();
+            self.statm = File::open(self.task.path("statm")).ok();
         }
         let mut line = [0; 32];
         self.statm.as_ref()?.read_at(&mut line, 0).ok()?;
         str::from_utf8(&line).ok()?.split(' ').next()?.parse().ok()
-    }
-
-    fn stat_field(&self, index: usize) -> Option<String> {
-        Some(self.read("stat")?.rsplit_once(')')?.1.split_whitespace().nth(index)?.into())
-    }
-
-    fn number_in(&self, file: &str, label: &str) -> Option<u64> {
-        self.read(file)?
-            .lines()
-            .find_map(|line| line.strip_prefix(label))?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    }
-
-    fn read(&self, file: &str) -> Option<String> {
-        fs::read_to_string(format!("/proc/{}/{file}", self.pid)).ok()
     }
 }

@@ -124,15 +124,8 @@ pub const ROUTINE: &[Rule] = &[
 ];
 
 /// Allowed calls that the supervisor looks at first, to explain a failure and to read the true peak memory.
-pub(crate) const OBSERVED: &[Sysno] = &[
-    Sysno::mmap,
-    Sysno::mremap,
-    Sysno::brk,
-    Sysno::nanosleep,
-    Sysno::clock_nanosleep,
-    Sysno::exit,
-    Sysno::exit_group,
-];
+pub(crate) const OBSERVED: &[Sysno] =
+    &[Sysno::mmap, Sysno::mremap, Sysno::brk, Sysno::exit, Sysno::exit_group];
 
 /// Made between installing the filter and starting the program, and only with that launch's secret.
 pub(crate) const LAUNCH: &[Sysno] = &[Sysno::close_range, Sysno::dup3, Sysno::execveat, Sysno::exit_group];

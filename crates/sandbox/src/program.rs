@@ -88,6 +88,7 @@ impl Program<'_> {
             return Ok(Report {
                 ending,
                 usage: Usage::default(),
+                waited: Default::default(),
                 first_denied: None,
                 stderr: Vec::new(),
                 caps,

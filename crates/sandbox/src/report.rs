@@ -8,11 +8,15 @@ use arh_contract::text::commas;
 use arh_contract::{HostError, Usage};
 use nix::sys::signal::Signal;
 
-use crate::Caps;
 use crate::observer::Observations;
 
-/// A process that spent less of its wall cap than this on its own work and sleep was held up by the host.
-const OWN_SHARE_OF_WALL: f64 = 0.9;
+#[derive(Clone, Copy, Debug)]
+pub struct Caps {
+    pub cpu_s: u64,
+    pub wall_s: u64,
+    /// Address space.
+    pub memory_mib: u64,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -33,6 +37,8 @@ pub enum Ending {
 pub struct Report {
     pub ending: Ending,
     pub usage: Usage,
+    /// Wall time in which the host kept it waiting: for a core, a disk or the supervisor, or paused.
+    pub waited: Duration,
     pub first_denied: Option<String>,
     /// The start of what it wrote to descriptor 2, where that was kept.
     pub stderr: Vec<u8>,
@@ -44,9 +50,11 @@ pub struct Report {
 #[derive(Clone, Copy)]
 pub enum Kill {
     Stopped,
-    /// `served` is the CPU time that the supervisor spent answering it.
-    Wall {
-        served: Duration,
+    /// It has had all its wall time.
+    Wall,
+    /// The host kept it waiting for longer than its wall cap, and it had only `own`.
+    Starved {
+        own: Duration,
     },
 }
 
@@ -63,9 +71,8 @@ pub fn judge(
         (Some(Kill::Stopped), _) => return Ok(Ending::Stopped),
         (_, Some(Ok(SIGXCPU))) => return Ok(Ending::Cpu),
         _ if cpu > Duration::from_secs(caps.cpu_s) => return Ok(Ending::Cpu),
-        (Some(Kill::Wall { served }), Some(Ok(SIGKILL))) => {
-            return judge_wall(cpu + served + seen.idle, caps);
-        }
+        (Some(Kill::Wall), Some(Ok(SIGKILL))) => return Ok(Ending::Timeout),
+        (Some(Kill::Starved { own }), Some(Ok(SIGKILL))) => return Err(starved(own, caps)),
         _ if status.success() => return Ok(Ending::Success),
         (_, None) => Ending::Exit(status.code().unwrap_or_default()),
         // abort cannot send its signal here, and crashes instead.
@@ -89,15 +96,12 @@ pub fn judge(
     }
 }
 
-fn judge_wall(own: Duration, caps: Caps) -> Result<Ending, HostError> {
-    if own.as_secs_f64() >= OWN_SHARE_OF_WALL * caps.wall_s as f64 {
-        return Ok(Ending::Timeout);
-    }
-    Err(HostError::new(format!(
+fn starved(own: Duration, caps: Caps) -> HostError {
+    HostError::new(format!(
         "the host starved the program: of its {} s of wall time it was given only {:.1} s; run fewer things at once",
         caps.wall_s,
         own.as_secs_f64()
-    )))
+    ))
 }
 
 impl Report {
@@ -132,7 +136,8 @@ impl Report {
 
     /// A clause to end a sentence with; empty if no call was denied.
     pub fn denial_note(&self) -> String {
-        let note = |call| format!("; the first system call that the sandbox denied it was {call}");
-        self.first_denied.as_ref().map(note).unwrap_or_default()
+        let Some(call) = &self.first_denied else { return String::new() };
+        let maker = if call == "fcntl" { ", which freopen and fdopen make" } else { "" };
+        format!("; the first system call that the sandbox denied it was {call}{maker}")
     }
 }

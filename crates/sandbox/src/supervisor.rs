@@ -7,36 +7,34 @@ use std::ops::ControlFlow;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use arh_contract::{HostError, OrHost, Usage};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage};
-use nix::time::{ClockId, clock_gettime};
 
+use crate::clock::Clock;
 use crate::observer::Observer;
 use crate::policy::{OBSERVED, Rule};
-use crate::report::{Kill, Report, judge};
+use crate::process::{core_limit, prepare_process};
+use crate::report::{Caps, Kill, Report, judge};
 use crate::sys::{self, Child, Launch, LaunchError, Listener, Step};
 
-const TICK_MS: u16 = 25;
-const TICK: Duration = Duration::from_millis(TICK_MS as u64);
+/// No pipe holds less, so a program that wrote less has not waited for room.
+const SMALLEST_PIPE_BYTES: usize = 4096;
+/// The host may keep a program waiting for its wall cap and this much more.
+const PATIENCE: Duration = Duration::from_secs(1);
 const MAX_STDERR_BYTES: usize = 64 << 10;
 const READ_BYTES: usize = 256 << 10;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Caps {
-    pub cpu_s: u64,
-    pub wall_s: u64,
-    /// Address space.
-    pub memory_mib: u64,
-}
 
 /// Takes a process's output as it comes.
 pub trait Sink {
     /// `Break` stops the process.
     fn take(&mut self, bytes: &[u8]) -> io::Result<ControlFlow<()>>;
+
+    /// Sees all that the process writes to descriptor 2, where that is kept. The report has only its start.
+    fn take_stderr(&mut self, _bytes: &[u8]) {}
 
     /// Called many times a second with how far descriptor 0 has been read. `Break` cancels the run.
     fn tick(&mut self, _input_position: u64) -> ControlFlow<()> {
@@ -84,6 +82,7 @@ impl Confined<'_> {
         drop(self.output.theirs);
         let attended = Attended {
             observer: Observer::new(child.pid, self.caps.memory_mib << 20),
+            clock: Clock::start(child.pid),
             child,
             listener,
             output: Some(self.output.ours.into()),
@@ -96,11 +95,11 @@ impl Confined<'_> {
     }
 
     fn launch(&self) -> Result<(Child, Option<Listener>), Trouble> {
+        prepare_process()?;
         let null = File::options().write(true).open("/dev/null").or_host("open /dev/null")?;
         let errors = self.errors.as_ref().map_or(null.as_fd(), |channel| channel.theirs.as_fd());
         let memory = self.caps.memory_mib << 20;
-        // A piped core handler ignores a limit of 0, but not one of 1.
-        let core = getrlimit(Resource::RLIMIT_CORE).or_host("read a limit")?.1.min(1);
+        let core = core_limit()?;
         let rlimits = [
             (Resource::RLIMIT_AS as _, memory, memory),
             (Resource::RLIMIT_DATA as _, memory, memory),
@@ -131,7 +130,28 @@ impl Confined<'_> {
             Err(LaunchError(Step::Seccomp, Errno::EBUSY)) => spawn(false)?,
             spawned => spawned,
         };
-        spawned.map_err(explain_launch)
+        spawned.map_err(|error| match error.0 {
+            Step::Limits => self.explain_limits(error.1).into(),
+            _ => explain_launch(error),
+        })
+    }
+
+    fn explain_limits(&self, errno: Errno) -> HostError {
+        let memory = self.caps.memory_mib << 20;
+        // Each with the unit in which a shell counts it.
+        let needs = [
+            (Resource::RLIMIT_STACK, self.stack_bytes, 1024, "the stack, `ulimit -Hs`"),
+            (Resource::RLIMIT_AS, memory, 1024, "address space, `ulimit -Hv`"),
+            (Resource::RLIMIT_DATA, memory, 1024, "data, `ulimit -Hd`"),
+            (Resource::RLIMIT_CPU, self.caps.cpu_s + 1, 1, "CPU time, `ulimit -Ht`"),
+        ];
+        let mut cause = errno.to_string();
+        for (resource, needed, unit, name) in needs {
+            if getrlimit(resource).is_ok_and(|(_, hard)| hard < needed) {
+                cause = format!("the hard limit on {name}, must be at least {}", needed / unit);
+            }
+        }
+        HostError::new(format!("the sandbox cannot set the caps, so nothing ran: {cause}"))
     }
 }
 
@@ -141,11 +161,12 @@ fn explain_launch(LaunchError(step, errno): LaunchError) -> Trouble {
             return Trouble::Unloadable(errno);
         }
         Step::Clone | Step::Detach => "start a process",
-        Step::Limits => "set the caps (is one of this shell's hard limits, `ulimit -Ha`, lower?)",
+        Step::Limits => "set the caps",
         Step::Privileges => "drop privileges",
         Step::Landlock => "enforce Landlock",
         Step::Seccomp => "install the seccomp filter",
         Step::Descriptors => "hand over descriptors",
+        Step::Execute if errno == Errno::EACCES => "execute the program (is its file system mounted noexec?)",
         Step::Execute => "execute the program",
     };
     Trouble::Host(HostError::new(format!("the sandbox cannot {doing}, so nothing ran: {errno}")))
@@ -158,6 +179,7 @@ struct Attended {
     errors: Option<File>,
     stderr: Vec<u8>,
     observer: Observer,
+    clock: Clock,
     caps: Caps,
     stack_bytes: u64,
 }
@@ -165,6 +187,7 @@ struct Attended {
 impl Attended {
     fn finish(mut self, sink: &mut dyn Sink) -> Result<Report, HostError> {
         let kill = self.attend(sink)?;
+        self.clock.sample();
         if kill.is_some() {
             self.observer.sample_peak();
             self.child.kill();
@@ -179,28 +202,32 @@ impl Attended {
             cpu_s: reaped.cpu.as_micros() as f64 / 1e6,
             peak_mib: (peak_kib as f64 / 1024.0 * 100.0).round() / 100.0,
         };
+        let waited = self.clock.waited();
         let Self { stderr, caps, stack_bytes, .. } = self;
-        Ok(Report { ending, usage, first_denied: seen.first_denied, stderr, caps, stack_bytes })
+        Ok(Report { ending, usage, waited, first_denied: seen.first_denied, stderr, caps, stack_bytes })
     }
 
     /// Returns once the process has ended and its output is taken, or with the reason to kill it.
     fn attend(&mut self, sink: &mut dyn Sink) -> Result<Option<Kill>, HostError> {
-        let (started, cpu_at_start) = (Instant::now(), thread_cpu());
-        let mut last_tick = started;
         let mut buffer = vec![0; READ_BYTES];
         loop {
             let [ended, asks, wrote, complained] = self.wait().or_host("watch the program")?;
             if asks {
                 self.answer().or_host("answer a system call")?;
+                self.clock.note_service();
             }
             // Before the output, which may end the run: what was said before a wrong byte explains it.
             if complained {
                 let bytes = read_some(&mut self.errors, &mut buffer)?;
+                sink.take_stderr(bytes);
                 self.stderr
                     .extend_from_slice(&bytes[..bytes.len().min(MAX_STDERR_BYTES - self.stderr.len())]);
             }
             if wrote {
                 let bytes = read_some(&mut self.output, &mut buffer)?;
+                if bytes.len() >= SMALLEST_PIPE_BYTES {
+                    self.clock.note_service();
+                }
                 if !bytes.is_empty() && sink.take(bytes).or_host("take the program's output")?.is_break() {
                     return Ok(Some(Kill::Stopped));
                 }
@@ -208,19 +235,29 @@ impl Attended {
             if ended && !wrote && !complained {
                 return Ok(None);
             }
-            let interval = last_tick.elapsed();
-            if interval >= TICK && !ended {
-                last_tick += interval;
-                // Without a listener no sleep is announced, and the state is all there is to go by.
-                self.observer.sample_idleness(interval, !asks && !wrote || self.listener.is_none());
+            if self.clock.until_next_sample().is_zero() {
+                self.clock.sample();
                 self.observer.sample_peak();
                 if sink.tick(self.observer.input_position().unwrap_or(0)).is_break() {
                     return Err(HostError::cancelled());
                 }
-                if started.elapsed().as_secs() >= self.caps.wall_s {
-                    return Ok(Some(Kill::Wall { served: thread_cpu().saturating_sub(cpu_at_start) }));
+                if !ended && let Some(kill) = self.out_of_time() {
+                    return Ok(Some(kill));
                 }
             }
+        }
+    }
+
+    /// The cap is on the program's own time, so a busy host delays a verdict but does not change it.
+    fn out_of_time(&self) -> Option<Kill> {
+        let cap = Duration::from_secs(self.caps.wall_s);
+        let own = self.clock.own();
+        if own >= cap {
+            Some(Kill::Wall)
+        } else if self.clock.waited() > cap + PATIENCE {
+            Some(Kill::Starved { own })
+        } else {
+            None
         }
     }
 
@@ -234,7 +271,8 @@ impl Attended {
         ];
         let mut polled: Vec<_> =
             sources.iter().flatten().map(|fd| PollFd::new(*fd, PollFlags::POLLIN)).collect();
-        match poll(&mut polled, TICK_MS) {
+        let timeout_ms = self.clock.until_next_sample().as_micros().div_ceil(1000) as u16;
+        match poll(&mut polled, timeout_ms) {
             Ok(_) | Err(Errno::EINTR) => {}
             Err(errno) => return Err(errno),
         }
@@ -267,8 +305,4 @@ fn read_some<'a>(stream: &mut Option<File>, buffer: &'a mut [u8]) -> Result<&'a 
         *stream = None;
     }
     Ok(&buffer[..filled])
-}
-
-fn thread_cpu() -> Duration {
-    clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map(Duration::from).unwrap_or_default()
 }

@@ -50,7 +50,7 @@ impl Tool<'_> {
         };
         confined.run(sink).map_err(|trouble| match trouble {
             Trouble::Unloadable(errno) => HostError::new(format!("cannot {running}: {errno}")),
-            Trouble::Host(failure) => failure,
+            Trouble::Host(error) => error,
         })
     }
 }
@@ -62,6 +62,5 @@ fn c_strings<'a>(texts: impl Iterator<Item = &'a OsStr>) -> Result<Vec<CString>,
 /// Not a pipe, which `#include "/dev/stdout"` could open past Landlock and then wait on.
 fn socket() -> io::Result<Channel> {
     let (ours, theirs) = UnixStream::pair()?;
-    ours.shutdown(std::net::Shutdown::Write)?;
     Ok(Channel { ours: ours.into(), theirs: theirs.into() })
 }

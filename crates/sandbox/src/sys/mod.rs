@@ -9,7 +9,7 @@ use std::process::Command;
 
 use nix::errno::Errno;
 use nix::sys::prctl::set_pdeathsig;
-use nix::sys::signal::Signal;
+use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::unistd::{getpid, getppid};
 
 pub use launch::{Child, Launch, LaunchError, Step};
@@ -35,6 +35,19 @@ pub fn random_u64() -> Result<u64, Errno> {
     // SAFETY: the kernel writes these eight bytes; a read this small is never partial.
     Errno::result(unsafe { libc::getrandom((&raw mut value).cast(), size_of::<u64>(), 0) })?;
     Ok(value)
+}
+
+/// While SIGCHLD is ignored the kernel reaps children itself, and their exit statuses are lost.
+pub fn stop_ignoring_children() -> Result<(), Errno> {
+    // SAFETY: all zeros is a valid `sigaction`.
+    let mut current: libc::sigaction = unsafe { std::mem::zeroed() };
+    // SAFETY: with no new action, the call only fills `current`.
+    Errno::result(unsafe { libc::sigaction(libc::SIGCHLD, std::ptr::null(), &raw mut current) })?;
+    if current.sa_sigaction == libc::SIG_IGN {
+        // SAFETY: this installs no handler, and replaces none.
+        unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }?;
+    }
+    Ok(())
 }
 
 /// Has the kernel kill a trusted, unconfined child when the thread that spawns it ends.
