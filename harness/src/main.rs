@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use arh_cache::Cache;
 use arh_contract::tree::TreeError;
-use arh_contract::{Config, Failure, FaultKind, OrHost, Outcome, Tree, Unwatched};
+use arh_contract::{Config, Failure, FaultKind, HostError, OrHost, Outcome, Tree, Unwatched};
 use arh_harness::{Build, Language, Programs, Toolchain, Variant, worker};
 use arh_sandbox::Blob;
 use clap::{Parser, Subcommand};
@@ -70,6 +70,7 @@ fn or_exit<T>(result: Result<T, impl Display>, status: i32, doing: impl Display)
 
 fn main() {
     let arguments = Arguments::parse();
+    or_exit(arh_sandbox::prepare_process(), HOST_ERROR, "work on this host");
     let config =
         or_exit(Config::load_or_default(arguments.config.as_deref()), BAD_USAGE, "use the challenge's file");
     match (arguments.chore, arguments.bin) {
@@ -89,10 +90,10 @@ fn main() {
     }
 }
 
-fn prepare(config: &Config, cxx: bool) -> Result<(), Failure> {
+fn prepare(config: &Config, cxx: bool) -> Result<(), HostError> {
     let toolchain = Toolchain::find_or_fetch(&Cache::locate()?, &config.build.egress, &Unwatched)?;
-    let mut languages = [Language::C].into_iter().chain(cxx.then_some(Language::Cxx));
-    Ok(languages.try_for_each(|language| toolchain.libraries(language, &Unwatched).map(drop))?)
+    let language = if cxx { Language::Cxx } else { Language::C };
+    toolchain.prepare(language, &config.build.egress, &Unwatched)
 }
 
 fn build(config: &Config, src: &Path, out: &Path) -> Result<(), Failure> {
@@ -103,6 +104,7 @@ fn build(config: &Config, src: &Path, out: &Path) -> Result<(), Failure> {
     let built =
         Build { cache: &Cache::locate()?, config, tree, variant: &Variant::default(), watch: &Unwatched }
             .run()?;
+    eprint!("{}", built.warnings);
     for (name, program) in PROGRAM_NAMES.into_iter().zip([built.compress, built.decompress]) {
         let path = out.join(name);
         fs::create_dir_all(out)
@@ -133,7 +135,7 @@ async fn serve(config: &Config, bin: &Path, address: &str) {
     let listener = or_exit(TcpListener::bind(address).await, HOST_ERROR, &listening);
     eprintln!("arh-worker: listening on http://{}", or_exit(listener.local_addr(), HOST_ERROR, &listening));
     tokio::select! {
-        served = axum::serve(listener, worker::router(Programs { compress, decompress }, config)) => {
+        served = axum::serve(listener, worker::router(Programs { compress, decompress, warnings: String::new() }, config)) => {
             or_exit(served, HOST_ERROR, "serve");
         }
         _ = terminate.recv() => {}

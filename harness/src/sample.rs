@@ -31,7 +31,7 @@ pub fn sample(toolchain: &Toolchain) -> Result<Blob, HostError> {
     let (sha256, blob) = read().or_host("read the sample from the toolchain")?;
     if sha256 != SAMPLE_SHA256 {
         let detail = format!(
-            "the sample is not the pinned one: the files in {} were changed",
+            "the sample is not the pinned one: the files in {} were changed; `arh doctor` says how to mend that",
             toolchain.folder().display()
         );
         return Err(HostError::of_kind(HostErrorKind::InvalidSet, detail));

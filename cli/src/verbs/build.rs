@@ -2,11 +2,12 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use arh_contract::config::FILE_NAME;
+use arh_contract::recipe::TREE_INCLUDE_FLAGS;
 use arh_contract::text::commas;
-use arh_contract::{Failure, OrHost, Unwatched};
+use arh_contract::{Failure, HostError, OrHost, Unwatched};
 use arh_engine::Challenge;
 use arh_grader::write_atomically;
-use arh_harness::{Language, Variant};
+use arh_harness::{Variant, editor_flags, language_of};
 use arh_sandbox::Blob;
 use serde::Serialize;
 use serde_json::json;
@@ -54,14 +55,20 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         let sha256 = write().or_host(format_args!("write {}", path.display()))?;
         Ok(Written { path: path.display().to_string(), bytes: program.size(), sha256 })
     };
-    let written = built
-        .and_then(|built| Ok([write("compress", &built.compress)?, write("decompress", &built.decompress)?]));
+    let written = built.and_then(|built| {
+        let both = [write("compress", &built.compress)?, write("decompress", &built.decompress)?];
+        Ok((both, built.warnings))
+    });
     match written {
-        Ok(both) => {
+        Ok((both, warnings)) => {
+            if !warnings.is_empty() && !context.ui.json {
+                context.ui.note(&format!("the build has warnings:\n{}", warnings.trim_end()));
+            }
             // Only a convenience, so a folder that cannot take it is no error.
             let _ = write_editor_flags(&challenge, &options.sources.folder(&challenge));
-            let document =
-                json!({"outcome": "valid", "failure": null, "compress": both[0], "decompress": both[1]});
+            let document = json!({
+                "outcome": "valid", "failure": null, "compress": both[0], "decompress": both[1], "warnings": warnings
+            });
             context.ui.answer(&document, |_| {
                 table("lrl", &both.each_ref().map(|file| row![file.path, commas(file.bytes), "bytes"]))
             });
@@ -81,12 +88,11 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
 }
 
 /// clangd looks for this file in the parents of a source.
-fn write_editor_flags(challenge: &Challenge, sources: &Path) -> Result<(), Failure> {
+fn write_editor_flags(challenge: &Challenge, sources: &Path) -> Result<(), HostError> {
     let tree = challenge.load_tree(sources).or_host("read the sources")?;
-    let language =
-        if tree.files().keys().any(|path| path.ends_with(".cpp")) { Language::Cxx } else { Language::C };
-    let flags =
-        arh_harness::editor_flags(challenge.toolchain(&Unwatched)?.folder(), language).join(OsStr::new("\n"));
+    let mut flags = editor_flags(challenge.toolchain(&Unwatched)?.folder(), language_of(&tree));
+    flags.extend(TREE_INCLUDE_FLAGS.iter().map(Into::into));
+    let flags = flags.join(OsStr::new("\n"));
     if challenge.root.join(FILE_NAME).exists() {
         std::fs::write(challenge.root.join("compile_flags.txt"), flags.as_encoded_bytes())
             .or_host("write compile_flags.txt")?;

@@ -1,10 +1,10 @@
 use arh_cache::Cache;
 use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::text::commas;
-use arh_contract::{HostError, OrHost};
+use arh_contract::{HostError, OrHost, Side, Watch};
 use arh_engine::Challenge;
 use arh_grader::{PinnedCorpus, Source};
-use arh_harness::{Language, Toolchain};
+use arh_harness::{Language, Toolchain, build_smallest};
 use serde::Serialize;
 use serde_json::json;
 
@@ -21,34 +21,51 @@ struct Check {
 
 pub fn run(context: &Context) -> Result<Exit, Stop> {
     let challenge = context.challenge_or_default()?;
-    let findings = [
-        ("landlock", arh_sandbox::landlock_abi().map(|abi| format!("ABI {abi}"))),
-        ("seccomp", arh_sandbox::check_seccomp().map(|()| "filters are available".into())),
-        ("processor", arh_sandbox::check_cpu().map(|()| "x86-64-v3".into())),
-        (
-            "sandbox",
-            arh_sandbox::check_launch(&challenge.config.limits)
-                .map(|()| "a confined probe ran, and was refused a file".into()),
-        ),
-        ("memory", memory(&challenge)),
-        ("cache", cache()),
-        ("toolchain", toolchain()),
-        ("corpus", corpus(&challenge)),
+    let mut checks = vec![
+        check("landlock", arh_sandbox::landlock_abi().map(|abi| format!("ABI {abi}"))),
+        check("seccomp", arh_sandbox::check_seccomp().map(|()| "filters are available".into())),
+        check("processor", arh_sandbox::check_cpu().map(|()| "x86-64-v3".into())),
+        check("sandbox", sandbox(&challenge)),
+        check("memory", memory(&challenge)),
+        check("cache", cache()),
+        check("toolchain", toolchain()),
     ];
-    let checks = findings.map(|(name, finding)| Check {
-        name,
-        ok: finding.is_ok(),
-        detail: finding.unwrap_or_else(|failure| failure.detail().into()),
-    });
+    // It may download the toolchain, which is of no use to a host that lacks something else.
+    if checks.iter().all(|check| check.ok) {
+        checks.push(check("build", build_and_run(&challenge, &context.ui.progress)));
+    }
+    checks.push(check("corpus", corpus(&challenge)));
+
     let ok = checks.iter().all(|check| check.ok);
     let line = |check: &Check| row![if check.ok { "ok" } else { "LACKING" }, check.name, check.detail];
-    context.ui.answer(&json!({"ok": ok, "checks": checks}), |_| table("lll", &checks.each_ref().map(line)));
+    context.ui.answer(&json!({"ok": ok, "checks": checks}), |_| {
+        table("lll", &checks.iter().map(line).collect::<Vec<_>>())
+    });
     Ok(if ok { Exit::Good } else { Exit::Error })
+}
+
+fn check(name: &'static str, finding: Result<String, HostError>) -> Check {
+    Check { name, ok: finding.is_ok(), detail: finding.unwrap_or_else(|error| error.detail().into()) }
+}
+
+fn sandbox(challenge: &Challenge) -> Result<String, HostError> {
+    arh_sandbox::check_launch(&challenge.config.limits)?;
+    Ok("a confined probe ran, and was refused a file".into())
+}
+
+fn build_and_run(challenge: &Challenge, watch: &dyn Watch) -> Result<String, HostError> {
+    let toolchain = Toolchain::find_or_fetch(&Cache::locate()?, &challenge.config.build.egress, watch)?;
+    let programs = build_smallest(&toolchain, &challenge.config, watch)?;
+    for (program, side) in [(programs.compress, Side::Compress), (programs.decompress, Side::Decompress)] {
+        arh_sandbox::check_runs(program, side, &challenge.config.limits)?;
+    }
+    Ok("a small program was compiled, linked and run as each side".into())
 }
 
 /// Too little is only a warning: most programs use far less than their cap.
 fn memory(challenge: &Challenge) -> Result<String, HostError> {
-    let (host, cap) = (arh_sandbox::host_memory_mib()?, challenge.config.limits.compress_memory_mib);
+    let host = arh_sandbox::host_memory_mib()?;
+    let cap = challenge.config.limits.compress_memory_mib;
     let caveat =
         if host < cap { format!(", but a compressor may take {} MiB", commas(cap)) } else { String::new() };
     Ok(format!("{} MiB{caveat}", commas(host)))
@@ -64,8 +81,9 @@ fn cache() -> Result<String, HostError> {
 
 fn toolchain() -> Result<String, HostError> {
     Ok(match Toolchain::find(&Cache::locate()?)? {
-        None => format!("zig {ZIG_VERSION} will be fetched on first use, through pip or from ziglang.org"),
+        None => format!("zig {ZIG_VERSION} is fetched on first use"),
         Some(found) => {
+            found.examine()?;
             let state = |language| if found.has_libraries(language) { "built" } else { "built on first use" };
             format!(
                 "zig {ZIG_VERSION} in {}; libc {}, libc++ {}",
@@ -78,7 +96,8 @@ fn toolchain() -> Result<String, HostError> {
 }
 
 fn corpus(challenge: &Challenge) -> Result<String, HostError> {
-    let (pinned, name) = (PinnedCorpus(&challenge.config), &challenge.config.corpus.name);
+    let pinned = PinnedCorpus(&challenge.config);
+    let name = &challenge.config.corpus.name;
     Ok(match pinned.locate()? {
         Source::Here(path) => pinned.open(&path).map(|_| format!("{} matches its pin", path.display()))?,
         Source::Remote => {

@@ -5,9 +5,7 @@ use arh_testkit::{Fixture, Ran, codec, repository};
 
 #[test]
 fn the_same_sources_give_the_same_bytes_in_any_folder() {
-    // Each has another cap, so that neither is answered from the store of builds.
-    let [first, second] = [0, 1].map(|offset| {
-        let fixture = Fixture::new(&format!("[limits]\nwall_s = {}", 2 * std::process::id() + offset));
+    let [first, second] = [Fixture::new(""), Fixture::new("")].map(|fixture| {
         fixture.set_main("decompress", "puts(__FILE__ __DATE__ __TIME__ __TIMESTAMP__);");
         fixture.arh(&["build", "--out", "bin"]).exits(0);
         fixture.read("bin/decompress")
@@ -120,5 +118,99 @@ fn program_md_prints_the_flags() {
     let link = [recipe::LINK_FLAGS, &[recipe::STRIP_FLAG]].concat();
     for flags in [recipe::COMPILE_FLAGS, recipe::C_FLAGS, recipe::CXX_FLAGS, &link] {
         assert!(page.contains(&format!("`{}`", flags.join(" "))), "{flags:?}");
+    }
+}
+
+/// Builds into `bin/`, and gives the warnings.
+fn build(fixture: &Fixture) -> String {
+    fixture.arh(&["build", "--out", "bin", "--json"]).exits(0).json()["warnings"].as_str().unwrap().into()
+}
+
+#[test]
+fn the_first_error_is_shown_after_any_number_of_warnings() {
+    let fixture = Fixture::new("");
+    let noise = "#warning not an error: only noise\n".repeat(3000);
+    fixture.write("src/compress/deep.h", format!("{noise}int early = needle;\n{noise}"));
+    fixture.write("src/compress/main.c", "#include \"deep.h\"\n");
+    let result = fixture.run().exits(1).fails_as("build_failed").json();
+    let detail = result["detail"].as_str().unwrap();
+    assert!(detail.contains("deep.h:3001:13: error: use of undeclared identifier 'needle'"), "{detail}");
+    assert!(!detail.contains("noise"), "{detail}");
+}
+
+#[test]
+fn warnings_and_sources_that_are_not_built_are_shown_each_time() {
+    let fixture = Fixture::new("");
+    assert_eq!(build(&fixture), "");
+    fixture.write(
+        "src/common/old.c",
+        "#warning \"a \x1b[2J b\"\n// freopen(0, \"rb\", stdin)\n#include \"../lib/part.c\"\n",
+    );
+    fixture.write("src/lib/part.c", "").write("src/lib/stray.c", "").write("src/common/fast.asm", "");
+    let warnings = build(&fixture);
+    for words in [
+        "src/common/old.c:1:2: warning",
+        "src/common/old.c:2: warning: freopen",
+        "src/lib/stray.c is not built",
+        "src/common/fast.asm is not built",
+    ] {
+        assert!(warnings.contains(words), "{words}: {warnings}");
+    }
+    assert!(!warnings.contains("part.c") && !warnings.contains('\x1b'), "{warnings}");
+    fixture.arh(&["build", "--out", "bin"]).exits(0).says(&warnings);
+    fixture
+        .set_main("compress", "int stray(void); return stray();")
+        .run()
+        .exits(1)
+        .says("src/lib/stray.c is not built");
+}
+
+#[test]
+fn every_kind_of_source_is_built_and_the_script_gives_the_same_bytes() {
+    let fixture = Fixture::new("");
+    fixture
+        .write("src/one.h", "#define ONE 1\n")
+        .write("src/common/two.h", "#define TWO 2\n")
+        .write("src/common/a/a.cc", "#include \"one.h\"\nextern \"C\" int a() { return *new int(ONE); }\n")
+        .write("src/compress/b.cxx", "#include <two.h>\nextern \"C\" int b() { return TWO; }\n")
+        .write("src/compress/c.S", "#include \"common/two.h\"\n.globl c\nc: mov $(TWO + 2), %eax\n ret\n")
+        .set_main("compress", "int a(void), b(void), c(void); return a() + b() + c() == 7 ? copy() : 1;");
+    fixture.run().exits(0);
+    assert_eq!(build(&fixture), "");
+
+    // The script's own build of the libraries takes minutes, so it is given the cache that has them.
+    let cache = arh_cache::Cache::locate().unwrap().for_toolchain();
+    let toolchain = arh_harness::Toolchain::find(&cache).unwrap().unwrap();
+    let tree = arh_contract::Tree::load(&fixture.path("src"), u64::MAX).unwrap();
+    fixture.write("rebuild.sh", arh_harness::rebuild_script(&tree).unwrap());
+    fixture.shell("cd bin && sha256sum compress decompress >../SHA256SUMS").exits(0);
+    let mut script = fixture.program("sh");
+    script.env("ZIG_GLOBAL_CACHE_DIR", cache.root().join(format!("zig-cache-{}", recipe::ZIG_VERSION)));
+    Ran::of(script.arg("rebuild.sh").env("ZIG_DIR", toolchain.folder())).exits(0).says("compress: OK");
+}
+
+#[test]
+fn a_tree_that_is_whole_without_more_headers_and_sources_keeps_its_bytes() {
+    let fixture = Fixture::new("");
+    let body = "#if __has_include(\"extra.h\")\n#error\n#endif\nreturn copy();";
+    fixture.set_main("decompress", body).write("src/common/unity.c", "#include \"piece.cc\"\n");
+    fixture.write("src/common/piece.cc", "_Bool is_c_and_not_cxx(int class);\n");
+    build(&fixture);
+    let before = fixture.read("bin/decompress");
+
+    fixture.write("src/common/extra.h", "").write("src/stdio.h", "#error\n");
+    fixture.write("src/common/start.S", ".section .init_array,\"aw\"\n.quad 0\n");
+    assert!(build(&fixture).contains("src/common/start.S is not linked"));
+    assert_eq!(fixture.read("bin/decompress"), before);
+}
+
+#[test]
+fn ordinary_c_that_cannot_work_is_named() {
+    for (body, words) in [
+        ("return __builtin_cpu_supports(\"bmi2\");", "__builtin_cpu_supports"),
+        ("static volatile char table[3L << 30]; table[time(0) & 1] = 1; return copy();", "under 2 GiB"),
+        ("return freopen(0, \"wb\", stdout) ? copy() : 1;", "fcntl, which freopen"),
+    ] {
+        Fixture::new("").set_main("compress", body).run().exits(1).says(words);
     }
 }

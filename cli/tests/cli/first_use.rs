@@ -135,11 +135,15 @@ fn a_toolchain_with_the_wrong_hash_is_never_kept() {
 #[test]
 fn a_second_fetch_waits_for_the_first_and_clears_what_it_left() {
     let fixture = Fixture::new("[build]\negress = []");
-    let first = build_with_pip(&fixture, "touch half ../../../started; exec sleep 1000");
+    let first = build_with_pip(&fixture, "touch half; touch ../../../started; exec sleep 1000");
     eventually("the first fetch starts", || fixture.path("started").exists().then_some(()));
-    let mut second = build_with_pip(&fixture, "echo \"found [$(ls)]\" >&2; exit 1");
-    std::thread::sleep(std::time::Duration::from_millis(500));
-    assert!(second.has_ended().is_none());
+    let second = build_with_pip(&fixture, "echo \"found [$(ls)]\" >&2; exit 1");
+    eventually("the second has opened the lock", || {
+        let open = std::fs::read_dir(format!("/proc/{}/fd", second.pid())).unwrap().flatten();
+        let mut targets = open.filter_map(|entry| std::fs::read_link(entry.path()).ok());
+        targets.find(|path| path.extension().is_some_and(|ending| ending == "lock"))
+    });
+    assert!(fixture.shell("ls cache/*.partial/download").exits(0).stdout.contains("half"));
     drop(first);
     second.finish().exits(3).says("found []");
 }

@@ -1,10 +1,6 @@
 //! The owner's and the host's faults: one clear message, and never a verdict on the submission.
 
-use std::process::Command;
-
-use arh_testkit::{Fixture, Ran, Running, binary};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use arh_testkit::{Fixture, Ran, Running, has_user_namespaces};
 
 #[test]
 fn a_bad_config_names_its_line() {
@@ -59,19 +55,6 @@ fn a_corpus_that_changes_during_the_run_is_an_error() {
 }
 
 #[test]
-fn a_program_that_the_host_kills_or_holds_up_is_not_at_fault() {
-    for (rules, signal, cause) in
-        [("", Signal::SIGKILL, "something outside arh"), ("[limits]\nwall_s = 4", Signal::SIGSTOP, "starved")]
-    {
-        let fixture = Fixture::new(rules);
-        fixture.set_main("compress", "for (volatile int i = 0;; i = 1);");
-        let arh = Running::start(&mut fixture.command("arh", &["run", "--json"]));
-        kill(Pid::from_raw(arh.child_named("compress") as i32), signal).unwrap();
-        arh.finish().exits(3).fails_as("grader_error").says(cause);
-    }
-}
-
-#[test]
 fn an_unwritable_cache_says_how_to_name_another() {
     let fixture = Fixture::new("");
     let mut run = fixture.command("arh", &["run"]);
@@ -81,25 +64,24 @@ fn an_unwritable_cache_says_how_to_name_another() {
 }
 
 /// Runs `script` with `$ARH` set and a 64 KiB file system at `small`, in a mount namespace of its own.
+///
+/// Ask [`has_user_namespaces`] first.
 pub fn with_small_disk(fixture: &Fixture, script: &str) -> Ran {
     let script = format!("mkdir -p small && mount -t tmpfs -o size=64k tmpfs small && {script}");
-    let mut command = Command::new("unshare");
-    command
-        .args(["--map-root-user", "--mount", "sh", "-c", &script])
-        .env("ARH", binary("arh"))
-        .current_dir(fixture.root());
-    Ran::of(&mut command)
+    Ran::of(fixture.program("unshare").args(["--map-root-user", "--mount", "sh", "-c", &script]))
 }
 
 #[test]
 fn a_full_disk_is_an_error() {
+    if !has_user_namespaces() {
+        return;
+    }
     let fixture = Fixture::on(arh_testkit::text(200_000, 1), "");
     fixture.run().exits(0);
     with_small_disk(&fixture, "$ARH run --out small --json")
         .exits(3)
         .fails_as("grader_error")
         .says("No space left");
-    // A failed build is never stored, so the sources are written to the full folder whatever ran before.
     fixture.write("src/common/big.c", [b'?'; 100_000]);
     with_small_disk(&fixture, "TMPDIR=$PWD/small $ARH run --json")
         .exits(3)

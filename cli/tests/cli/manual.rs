@@ -23,16 +23,9 @@ fn follow(page: &str) -> Ran {
         Ran::of(Command::new("cp").arg("-R").arg(repository().join(name)).arg(fixture.root())).exits(0);
     }
     let path = format!("{}:{}", binary("arh").with_file_name("").display(), std::env::var("PATH").unwrap());
-    let mut shell = Command::new("bash");
+    let mut shell = fixture.program("bash");
     shell.args(["-euxo", "pipefail", "-c", &format!("{PRELUDE}{}", blocks.join("\n"))]);
-    Ran::of(
-        shell
-            .current_dir(fixture.root())
-            .env("PATH", path)
-            .env("no_proxy", "127.0.0.1")
-            .env_remove("ARH_SERVER"),
-    )
-    .exits(0)
+    Ran::of(shell.env("PATH", path).env("no_proxy", "127.0.0.1")).exits(0)
 }
 
 #[test]

@@ -14,6 +14,9 @@ use etcetera::BaseStrategy;
 pub use download::{Download, tls_config};
 pub use memo::Memo;
 
+/// A symbolic link of this name in a cache makes it use the toolchain of the cache that it leads to.
+pub const SHARED_LINK: &str = "shared";
+
 #[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
@@ -36,6 +39,14 @@ impl Cache {
         &self.root
     }
 
+    /// Where the toolchain and its libraries are: here, unless [`SHARED_LINK`] leads to another cache.
+    pub fn for_toolchain(&self) -> Self {
+        match fs::read_link(self.root.join(SHARED_LINK)) {
+            Ok(other) => Self { root: self.root.join(other) },
+            Err(_) => self.clone(),
+        }
+    }
+
     /// The folder `name`, made by `fill` if it is not there.
     ///
     /// `fill` works in a staging folder that is then renamed, under a lock, so a folder that exists is whole:
@@ -47,12 +58,24 @@ impl Cache {
         watch: &dyn Watch,
         fill: impl FnOnce(&Path) -> Result<(), HostError>,
     ) -> Result<PathBuf, HostError> {
+        self.sound_folder(name, stage, watch, Path::is_dir, fill)
+    }
+
+    /// As [`Self::folder`], but a folder that is not `sound` is made again. It stays until the new one is whole.
+    pub fn sound_folder(
+        &self,
+        name: &str,
+        stage: Stage,
+        watch: &dyn Watch,
+        sound: impl Fn(&Path) -> bool,
+        fill: impl FnOnce(&Path) -> Result<(), HostError>,
+    ) -> Result<PathBuf, HostError> {
         let folder = self.root.join(name);
-        if folder.is_dir() {
+        if sound(&folder) {
             return Ok(folder);
         }
         let _lock = self.lock(&folder, stage, watch)?;
-        if !folder.is_dir() {
+        if !sound(&folder) {
             let staging = self.root.join(format!("{name}.partial"));
             let _ = fs::remove_dir_all(&staging);
             fs::create_dir(&staging).map_err(|error| self.unwritable(error))?;
@@ -74,6 +97,9 @@ impl Cache {
         let synced_then_renamed = || -> io::Result<()> {
             // Else a power cut could leave the folder's name without its files' contents.
             nix::unistd::syncfs(File::open(staging)?)?;
+            if folder.symlink_metadata().is_ok() {
+                fs::remove_dir_all(folder)?;
+            }
             fs::rename(staging, folder)
         };
         synced_then_renamed().map_err(|error| self.unwritable(error))

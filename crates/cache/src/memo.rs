@@ -26,8 +26,10 @@ impl Memo {
     pub fn recall(&self, key: &str) -> Option<Vec<u8>> {
         let path = self.folder.join(key);
         let entry = fs::read(&path).ok()?;
-        let (_, bytes) =
-            entry.split_at_checked(64).filter(|(hash, bytes)| *hash == sha256(bytes).as_bytes())?;
+        let (hash, bytes) = entry.split_at_checked(64)?;
+        if hash != sha256(bytes).as_bytes() {
+            return None;
+        }
         let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
         Some(bytes.to_vec())
     }

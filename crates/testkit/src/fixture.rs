@@ -1,9 +1,11 @@
 //! A scratch challenge.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use arh_cache::{Cache, SHARED_LINK};
 use arh_contract::digest::sha256;
 use tempfile::TempDir;
 
@@ -30,6 +32,8 @@ pub fn text(bytes: usize, seed: u64) -> Vec<u8> {
 
 pub struct Fixture {
     folder: TempDir,
+    /// Its own builds and runs. Only the toolchain and its libraries are shared.
+    cache: TempDir,
     pub corpus: Vec<u8>,
     /// The size of a dial's decompressor.
     pub(crate) dial_offset: u64,
@@ -52,7 +56,10 @@ impl Fixture {
 
     /// An empty folder.
     pub fn bare() -> Self {
-        Self { folder: TempDir::new().unwrap(), corpus: Vec::new(), dial_offset: 0 }
+        let cache = TempDir::new().unwrap();
+        let shared = Cache::locate().unwrap().for_toolchain();
+        std::os::unix::fs::symlink(shared.root(), cache.path().join(SHARED_LINK)).unwrap();
+        Self { folder: TempDir::new().unwrap(), cache, corpus: Vec::new(), dial_offset: 0 }
     }
 
     pub fn set_rules(&self, rules: &str) {
@@ -65,6 +72,10 @@ impl Fixture {
 
     pub fn root(&self) -> &Path {
         self.folder.path()
+    }
+
+    pub fn cache(&self) -> &Path {
+        self.cache.path()
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -89,10 +100,18 @@ impl Fixture {
 
     /// One of the built binaries, to be run in the challenge's folder.
     pub fn command(&self, name: &str, arguments: &[&str]) -> Command {
-        let mut command = Command::new(binary(name));
+        let mut command = self.program(binary(name));
+        command.args(arguments);
         command
-            .args(arguments)
+    }
+
+    /// Any program, to be run in the challenge's folder with the fixture's cache, and with `$ARH` set.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
             .current_dir(self.root())
+            .env("ARH", binary("arh"))
+            .env("ARH_CACHE_DIR", self.cache())
             .env_remove("ARH_SERVER")
             .env_remove("ARH_TOKEN")
             .env_remove("ARH_DATABASE_URL");
@@ -105,7 +124,7 @@ impl Fixture {
 
     /// Runs `script` in the challenge's folder, with `$ARH` set.
     pub fn shell(&self, script: &str) -> Ran {
-        Ran::of(Command::new("sh").args(["-ec", script]).env("ARH", binary("arh")).current_dir(self.root()))
+        Ran::of(self.program("sh").args(["-ec", script]))
     }
 
     /// `arh run --json`

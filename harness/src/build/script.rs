@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::{Failure, OrHost, Side, Tree};
 
-use super::{Variant, command, own_units, units};
-use crate::Language;
+use super::command::{self, Headers, Variant};
+use super::units::{Kind, Sources, language_of_units};
 
 const START: &str = r#"set -eu
 cd "$(dirname "$0")"
@@ -39,7 +39,8 @@ libraries() {
 
 /// The script stands beside `src/` and SHA256SUMS, and leaves the programs in `rebuilt/`.
 pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
-    let (units, variant) = (units(tree)?, Variant::default());
+    let sources = Sources::of(tree)?;
+    let variant = Variant::default();
     let quote = |arguments: &[OsString]| {
         shlex::try_join(arguments.iter().filter_map(|argument| argument.to_str()))
             .or_host("write the build as a script")
@@ -48,28 +49,36 @@ pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
         "#!/bin/sh\n# Builds src/ into rebuilt/ as arh did, and checks that the bytes are the same. The compiler is not confined.\n\
          # ZIG_DIR may name an unpacked zig {ZIG_VERSION}; otherwise pip fetches one.\nversion={ZIG_VERSION}\n{START}\n"
     );
-    for language in [Language::C, Language::Cxx] {
-        if language == Language::C || units.iter().any(|unit| unit.language == language) {
-            let runtime = language.runtime();
-            script += &format!("libraries {} {}\n", runtime.seed, runtime.command().join(" "));
-        }
+    for language in sources.language().linked_with().iter().rev() {
+        let runtime = language.runtime();
+        script += &format!("libraries {} {}\n", runtime.seed, runtime.command().join(" "));
     }
-    for unit in &units {
-        script += &format!(
-            "zig/zig {} >{}\n",
-            quote(&command::compile(Path::new("zig"), unit, &variant))?,
-            unit.object
-        );
+    let step = |arguments: Vec<OsString>, product: &str| {
+        quote(&arguments).map(|words| format!("zig/zig {words} >{product}"))
+    };
+    script +=
+        "# As in arh, the command after a `||` is for sources that the one before it is not enough for.\n";
+    for unit in &sources.units {
+        let compile =
+            |headers| step(command::compile(Path::new("zig"), unit, &variant, headers), &unit.compiled());
+        script += &format!("{} 2>log ||\n  {}\n", compile(Headers::Toolchain)?, compile(Headers::TreeToo)?);
+        if unit.kind == Kind::Assembly {
+            script += &format!("{}\n", step(command::assemble(unit), &unit.object())?);
+        }
     }
     script += "mkdir -p \"$here/rebuilt\"\n";
     for side in [Side::Compress, Side::Decompress] {
-        let (own, languages) = own_units(&units, side);
-        let files = languages.iter().flat_map(|language| language.runtime().files);
-        let libraries: Vec<PathBuf> = files.map(|file| Path::new("libraries").join(file)).collect();
-        script += &format!(
-            "zig/zig {} >\"$here/rebuilt/{side}\"\n",
-            quote(&command::link(&own, &libraries, &variant))?
-        );
+        let mut links = Vec::new();
+        for units in sources.links(side) {
+            let languages = language_of_units(units.iter().copied()).linked_with();
+            let files = languages.iter().flat_map(|language| language.runtime().files);
+            let libraries: Vec<PathBuf> = files.map(|file| Path::new("libraries").join(file)).collect();
+            links.push(step(
+                command::link(&units, &libraries, &variant),
+                &format!("\"$here/rebuilt/{side}\""),
+            )?);
+        }
+        script += &format!("{}\n", links.join(" 2>log ||\n  "));
     }
     Ok(script
         + "cd \"$here/rebuilt\"\nchmod +x compress decompress\ngrep -E '  (de)?compress$' ../SHA256SUMS | sha256sum -c\n")

@@ -12,6 +12,7 @@ use arh_contract::text::commas;
 use arh_contract::{Failure, FaultKind, Watch};
 use arh_sandbox::{Caps, Ending, Sink, Tool};
 
+use super::diagnostics::Diagnostics;
 use crate::slots::take_slot;
 
 /// The objects and both programs together, as a multiple of the cap on one.
@@ -31,13 +32,14 @@ impl<'a> Steps<'a> {
         Self { zig, folder, limits, watch, spent_ms: 0.into(), written_bytes: 0.into() }
     }
 
+    /// Gives the tool's warnings.
     pub fn run(
         &self,
         doing: &str,
         arguments: &[OsString],
         readable: &[PathBuf],
         product: &mut dyn Write,
-    ) -> Result<(), Failure> {
+    ) -> Result<String, Failure> {
         let _slot = take_slot(self.watch)?;
         let budget_ms = self.limits.build_cpu_s * 1000;
         let cpu_s = budget_ms.saturating_sub(self.spent_ms.load(Relaxed)).div_ceil(1000).max(1);
@@ -51,17 +53,18 @@ impl<'a> Steps<'a> {
             // The tools never sleep, so the wall cap is only a backstop.
             caps: Caps { cpu_s, wall_s: 10 * cpu_s + 60, memory_mib: self.limits.build_memory_mib },
         };
-        let report = tool.run(&mut Product { steps: self, product, bytes: 0 })?;
+        let mut sink = Product { steps: self, product, bytes: 0, diagnostics: Diagnostics::default() };
+        let report = tool.run(&mut sink)?;
         let used_ms = (report.usage.cpu_s * 1000.0) as u64;
         let over_budget = self.spent_ms.fetch_add(used_ms, Relaxed) + used_ms > budget_ms;
 
         let limit = |detail| Err(Failure::new(FaultKind::BuildLimit, detail));
-        let said = String::from_utf8_lossy(&report.stderr);
+        let said = sink.diagnostics.finish();
         match report.ending {
             _ if over_budget || report.ending == Ending::Cpu => {
                 limit(format!("{doing} passed the build's cap of {} CPU seconds", self.limits.build_cpu_s))
             }
-            Ending::Success => Ok(()),
+            Ending::Success => Ok(said.warnings),
             Ending::Stopped => {
                 let cap = commas(self.limits.max_build_file_bytes());
                 limit(format!(
@@ -69,10 +72,13 @@ impl<'a> Steps<'a> {
                 ))
             }
             Ending::Cpu | Ending::Timeout | Ending::Memory { .. } => limit(report.explain(doing)),
-            Ending::Exit(_) => Err(Failure::new(FaultKind::BuildFailed, format!("{doing} failed:\n{said}"))),
-            Ending::Crash(_) => {
-                Err(Failure::new(FaultKind::BuildFailed, format!("{}\n{said}", report.explain(doing))))
+            Ending::Exit(_) => {
+                Err(Failure::new(FaultKind::BuildFailed, format!("{doing} failed:\n{}", said.errors)))
             }
+            Ending::Crash(_) => Err(Failure::new(
+                FaultKind::BuildFailed,
+                format!("{}\n{}", report.explain(doing), said.errors),
+            )),
         }
     }
 }
@@ -81,16 +87,22 @@ struct Product<'a> {
     steps: &'a Steps<'a>,
     product: &'a mut dyn Write,
     bytes: u64,
+    diagnostics: Diagnostics,
 }
 
 impl Sink for Product<'_> {
     fn take(&mut self, bytes: &[u8]) -> io::Result<ControlFlow<()>> {
-        let (more, cap) = (bytes.len() as u64, self.steps.limits.max_build_file_bytes());
+        let more = bytes.len() as u64;
+        let cap = self.steps.limits.max_build_file_bytes();
         self.bytes += more;
         if self.bytes > cap || self.steps.written_bytes.fetch_add(more, Relaxed) > FILES_IN_BUDGET * cap {
             return Ok(ControlFlow::Break(()));
         }
         self.product.write_all(bytes).map(ControlFlow::Continue)
+    }
+
+    fn take_stderr(&mut self, bytes: &[u8]) {
+        self.diagnostics.take(bytes);
     }
 
     fn tick(&mut self, _input_position: u64) -> ControlFlow<()> {

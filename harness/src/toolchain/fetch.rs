@@ -11,7 +11,8 @@ use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::{HostError, OrHost, Stage, Watch};
 use walkdir::WalkDir;
 
-use super::runtime::run_trusted;
+use super::parts;
+use super::trusted::run_trusted;
 
 const WHEEL_SHA256: &str = "97079827064a7492cce5541ceb438ae8003ce1e54e399676da2d62fb7a5dc08b";
 const WHEEL_BYTES: f64 = 101e6;
@@ -49,6 +50,7 @@ pub fn install(cache: &Cache, staging: &Path, egress: &[String], watch: &dyn Wat
     unpacked
         .and_then(|folder| fs::rename(folder, staging.join("zig")))
         .and_then(|()| fs::remove_dir_all(work))
+        .and_then(|()| parts::record(&staging.join("zig"), cache))
         .map_err(|error| cache.unwritable(error))
 }
 

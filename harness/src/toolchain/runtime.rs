@@ -4,130 +4,92 @@
 //! and the archives are copied out; submissions are then compiled and linked by tools that can write nothing.
 
 use std::fs;
-use std::io::{Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
+use arh_cache::Cache;
 use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::{HostError, OrHost, Stage, Watch};
-use arh_sandbox::die_with_parent;
 
-use super::{Language, Toolchain};
+use super::integrity::{Check, Files};
+use super::language::Runtime;
+use super::trusted::run_trusted;
 
 /// About how many entries zig's cache gains while it builds libc. Only for the progress bar.
 const LIBC_OBJECTS: f64 = 1060.0;
-
-pub(crate) struct Runtime {
-    name: &'static str,
-    driver: &'static str,
-    pub seed: &'static str,
-    stage: Stage,
-    /// In link order.
-    pub files: &'static [&'static str],
-}
-
-impl Language {
-    pub(crate) fn runtime(self) -> Runtime {
-        match self {
-            Self::C => Runtime {
-                name: "libc",
-                driver: "cc",
-                seed: "seed.c",
-                stage: Stage::BuildLibc,
-                files: &["crt1.o", "libc.a", "libzigc.a", "libcompiler_rt.a"],
-            },
-            Self::Cxx => Runtime {
-                name: "libcxx",
-                driver: "c++",
-                seed: "seed.cpp",
-                stage: Stage::BuildLibcxx,
-                files: &["libc++abi.a", "libc++.a", "libunwind.a"],
-            },
-        }
-    }
-}
+/// Beside the archives: their digest when they were built. They hold paths, so no one digest fits every host.
+const RECORD: &str = "digest";
 
 impl Runtime {
-    /// zig's arguments to build the seed program.
-    pub fn command(&self) -> [&'static str; 7] {
-        [self.driver, "-target", "x86_64-linux-musl", "-mcpu=x86_64_v3", "-O2", "-s", self.seed]
+    /// The stamp of the archives in `folder`, if they are as they were built.
+    pub(super) fn inspect(&self, folder: &Path, cache: &Cache, check: Check) -> Option<String> {
+        let recorded = fs::read_to_string(folder.join(RECORD)).ok()?;
+        let files = Files::list(folder, self.files).ok()?;
+        (files.digest(cache, check).ok()? == recorded).then_some(files.stamp)
     }
 
-    fn cached_name(&self) -> String {
-        format!("{}-{ZIG_VERSION}", self.name)
-    }
-}
-
-impl Toolchain {
-    pub fn has_libraries(&self, language: Language) -> bool {
-        self.cache.root().join(language.runtime().cached_name()).is_dir()
-    }
-
-    /// What `language` adds to a link, in order, built on first use.
-    pub fn libraries(&self, language: Language, watch: &dyn Watch) -> Result<Vec<PathBuf>, HostError> {
-        let runtime = language.runtime();
-        let build = |staging: &Path| self.build_runtime(&runtime, staging, watch);
-        let folder = self.cache.folder(&runtime.cached_name(), runtime.stage, watch, build)?;
-        Ok(runtime.files.iter().map(|file| folder.join(file)).collect())
-    }
-
-    fn build_runtime(&self, runtime: &Runtime, staging: &Path, watch: &dyn Watch) -> Result<(), HostError> {
-        let unwritable = |error| self.cache.unwritable(error);
+    /// Leaves the archives and their record in `staging`.
+    pub(super) fn build(
+        &self,
+        zig: &Path,
+        cache: &Cache,
+        staging: &Path,
+        watch: &dyn Watch,
+    ) -> Result<(), HostError> {
         // Kept, so that an interrupted build resumes and libc++ does not build libc again.
-        let zig_cache = self.cache.root().join(format!("zig-cache-{ZIG_VERSION}"));
-        fs::write(staging.join(runtime.seed), "int main(void) { return 0; }\n").map_err(unwritable)?;
-        let mut command = Command::new(self.zig());
-        command.args(runtime.command());
+        let zig_cache = cache.root().join(format!("zig-cache-{ZIG_VERSION}"));
+        let resumes = zig_cache.exists();
+        let build = || {
+            self.run_zig(zig, &zig_cache, staging, watch)?;
+            Files::list(staging, self.files)
+                .and_then(|files| files.digest(cache, Check::Thorough))
+                .map_err(|error| cache.unwritable(error))
+        };
+        let mut built = build();
+
+        // zig does not check what it finds in its cache, so that may be damaged too.
+        let earlier = fs::read_to_string(cache.root().join(self.cached_name()).join(RECORD));
+        let is_doubtful = match &built {
+            Ok(digest) => earlier.is_ok_and(|earlier| earlier != *digest),
+            Err(_) => !watch.cancelled(),
+        };
+        if resumes && is_doubtful {
+            fs::remove_dir_all(&zig_cache).map_err(|error| cache.unwritable(error))?;
+            built = build();
+        }
+        fs::write(staging.join(RECORD), built?).map_err(|error| cache.unwritable(error))
+    }
+
+    fn run_zig(
+        &self,
+        zig: &Path,
+        zig_cache: &Path,
+        staging: &Path,
+        watch: &dyn Watch,
+    ) -> Result<(), HostError> {
+        let doing = format!("build {} in {} with {}", self.name, staging.display(), zig.display());
+        fs::write(staging.join(self.seed), "int main(void) { return 0; }\n").or_host(&doing)?;
+        let mut command = Command::new(zig);
+        command.args(self.command());
         command.current_dir(staging).env_clear().env("ZIG_VERBOSE_LINK", "1").stdout(Stdio::null());
-        command.env("ZIG_GLOBAL_CACHE_DIR", &zig_cache).env("ZIG_LOCAL_CACHE_DIR", &zig_cache);
+        // The local cache goes with this build, or zig would find the seed linked already and print no link line.
+        let local_cache = tempfile::tempdir_in(staging).or_host(&doing)?;
+        command.env("ZIG_GLOBAL_CACHE_DIR", zig_cache).env("ZIG_LOCAL_CACHE_DIR", local_cache.path());
         let share = || {
             let built = fs::read_dir(zig_cache.join("o")).ok()?.count();
-            (runtime.stage == Stage::BuildLibc).then_some(built as f64 / LIBC_OBJECTS)
+            (self.stage == Stage::BuildLibc).then_some(built as f64 / LIBC_OBJECTS)
         };
-        let doing = format!("build {} in the cache {}", runtime.name, self.cache.root().display());
-        let log = run_trusted(&mut command, runtime.stage, share, watch).or_host(&doing)?;
+        let log = run_trusted(&mut command, self.stage, share, watch).or_host(&doing)?;
 
         let link_line = log.lines().rfind(|line| line.starts_with("ld.lld")).unwrap_or_default();
-        for file in runtime.files {
+        for file in self.files {
             // Only the last two parts of a path are read: the cache's own may hold spaces.
             let entry = link_line
                 .split(' ')
                 .find_map(|word| word.strip_suffix(file)?.strip_suffix('/')?.rsplit('/').next());
             let entry = entry.ok_or(format!("zig did not link {file}")).or_host(&doing)?;
-            fs::copy(zig_cache.join("o").join(entry).join(file), staging.join(file)).map_err(unwritable)?;
+            fs::copy(zig_cache.join("o").join(entry).join(file), staging.join(file)).or_host(&doing)?;
         }
         Ok(())
     }
-}
-
-/// Runs a program that sees nothing of any submission, and gives its stderr, or the end of it as the error.
-pub(super) fn run_trusted(
-    command: &mut Command,
-    stage: Stage,
-    share: impl Fn() -> Option<f64>,
-    watch: &dyn Watch,
-) -> Result<String, String> {
-    let mut run = || -> std::io::Result<_> {
-        let mut log = tempfile::tempfile()?;
-        let mut child = die_with_parent(command).stdin(Stdio::null()).stderr(log.try_clone()?).spawn()?;
-        let status = loop {
-            match child.try_wait()? {
-                Some(status) => break status,
-                None if watch.cancelled() => child.kill()?,
-                None => watch.progress(stage, share()),
-            }
-            std::thread::sleep(Duration::from_millis(100));
-        };
-        let mut said = Vec::new();
-        log.rewind()?;
-        log.read_to_end(&mut said)?;
-        Ok((status, String::from_utf8_lossy(&said).into_owned()))
-    };
-    let (status, said) = run().map_err(|error| error.to_string())?;
-    if status.success() {
-        return Ok(said);
-    }
-    let lines: Vec<&str> = said.trim_end().lines().collect();
-    Err(format!("{} ({status})", lines[lines.len().saturating_sub(3)..].join("\n")))
 }

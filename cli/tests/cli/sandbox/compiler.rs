@@ -109,17 +109,4 @@ fn a_host_that_can_build_nothing_does_not_blame_the_sources() {
         .exits(3)
         .fails_as("grader_error")
         .says("even the smallest");
-
-    let fixture = Fixture::new("");
-    let toolchain = toolchain(&fixture);
-    // A toolchain whose header folders have been emptied.
-    for folder in arh_contract::recipe::C_INCLUDES {
-        fixture.write(&format!("zig/{folder}/.keep"), "");
-    }
-    std::fs::copy(toolchain.zig(), fixture.path("zig/zig")).unwrap();
-    fixture.set_main("compress", &format!("return copy(); // {}", fixture.root().display()));
-    Ran::of(fixture.command("arh", &["run", "--json"]).env("ARH_ZIG", fixture.path("zig")))
-        .exits(3)
-        .fails_as("grader_error")
-        .says("'stdio.h' file not found");
 }

@@ -111,7 +111,6 @@ fn the_policy_is_the_same_where_a_container_holds_the_listener() {
     // Only the diagnosis is lost.
     assert_eq!(lab.as_decompressor("uname").json()["detail"], "decompress exited with status 1");
     lab.as_decompressor("x32").fails_as("decompress_crash").says("SIGSYS");
-    lab.fixture.set_rules(&format!("[limits]\nwall_s = {}", 1000 + std::process::id()));
     lab.fixture.set_main("compress", "return copy();").set_main("decompress", "return copy();");
     lab.arh(&["run"]).exits(0);
 }

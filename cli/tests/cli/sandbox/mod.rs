@@ -4,7 +4,10 @@ mod compiler;
 mod elf;
 mod layers;
 mod sweep;
+mod toolchain;
 mod traps;
+mod unusual_hosts;
+mod waiting;
 
 use std::fs::File;
 use std::io;
@@ -49,8 +52,8 @@ impl Lab {
         if self.outer.is_empty() {
             return self.fixture.arh(arguments);
         }
-        let mut command = Command::new(self.fixture.path(OUTER));
-        Ran::of(command.args(&self.outer).arg(binary("arh")).args(arguments).current_dir(self.fixture.root()))
+        let mut command = self.fixture.program(self.fixture.path(OUTER));
+        Ran::of(command.args(&self.outer).arg(binary("arh")).args(arguments))
     }
 
     /// The probe as a plain process, with an input that it may write.
@@ -127,7 +130,7 @@ fn launch(executable: &Executable, input: &str, limits: &Limits) -> Result<(Repo
     Ok((report, output.0))
 }
 
-/// Goes past the test harness's capture, so that it shows on a passing run.
+/// Not a skip: the kernel lacks the feature, so there is nothing to test.
 fn not_shown_here(what: &str) {
-    io::Write::write_all(&mut io::stderr(), format!("NOT SHOWN on this host: {what}\n").as_bytes()).unwrap();
+    arh_testkit::tell(&format!("NOT SHOWN on this host: {what}"));
 }

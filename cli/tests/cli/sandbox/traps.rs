@@ -5,7 +5,7 @@ use std::process::Command;
 
 use arh_contract::config::Limits;
 use arh_sandbox::Ending;
-use arh_testkit::{Fixture, Ran, binary};
+use arh_testkit::{Fixture, Ran};
 use nix::errno::Errno::{EACCES, EAGAIN, EBADF, ENOENT, EPERM};
 use nix::libc::{SYS_execveat, SYS_getppid, SYS_landlock_restrict_self, SYS_prctl};
 
@@ -15,9 +15,7 @@ const SPIN: &str = "for (volatile int i = 0;; i = 1);";
 
 /// `script` has `$ARH` and `$PROBE`.
 fn shell(fixture: &Fixture, script: &str) -> Ran {
-    let mut command = Command::new("sh");
-    command.args(["-c", script]).env("ARH", binary("arh")).env("PROBE", PROBE);
-    Ran::of(command.current_dir(fixture.root()))
+    Ran::of(fixture.program("sh").args(["-c", script]).env("PROBE", PROBE))
 }
 
 #[test]
@@ -102,35 +100,6 @@ fn closing_the_output_does_not_end_the_run() {
         .set_main("decompress", "copy(); close(1); usleep(100000); return 3;")
         .run()
         .fails_as("decompress_exit");
-}
-
-#[test]
-fn the_wall_cap_stops_a_spinning_program() {
-    let ran = Fixture::new("[limits]\nwall_s = 1").set_main("compress", SPIN).run();
-    // Whose fault it is depends on how much of that second a busy machine gave it.
-    match ran.status {
-        Some(1) => ran.fails_as("compress_timeout"),
-        _ => ran.fails_as("grader_error").says("starved"),
-    };
-}
-
-#[test]
-fn however_a_program_idles_to_the_wall_cap_the_fault_is_its_own() {
-    std::thread::scope(|scope| {
-        for body in [
-            "copy(); close(1); for (;;) sleep(1000);",
-            "for (;;) { write(1, \"x\", 1); usleep(10000); }",
-            "for (;;) { munmap(mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096); usleep(10000); }",
-            "for (;;) { getppid(); usleep(10000); }",
-        ] {
-            scope.spawn(move || {
-                Fixture::new("[limits]\nwall_s = 5")
-                    .set_main("compress", body)
-                    .run()
-                    .fails_as("compress_timeout")
-            });
-        }
-    });
 }
 
 #[test]

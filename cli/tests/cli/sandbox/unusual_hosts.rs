@@ -1,0 +1,79 @@
+//! Hosts on which arh must work although they are odd, and hosts that doctor must not pass.
+
+use arh_testkit::{Fixture, Ran, Running, has_user_namespaces, skip};
+use nix::errno::Errno::EPERM;
+use nix::libc::SYS_shutdown;
+
+use super::Lab;
+
+fn unshared(fixture: &Fixture, namespaces: &[&str], script: &str) -> Ran {
+    Ran::of(fixture.program("unshare").args(namespaces).args(["sh", "-ec", script]))
+}
+
+#[test]
+fn arh_works_with_sigchld_ignored() {
+    let fixture = Fixture::new("");
+    let ignoring = "exec env --ignore-signal=CHLD $ARH";
+    fixture.shell(&format!("{ignoring} doctor")).exits(0);
+    fixture.set_main("decompress", "copy(); return 7;");
+    fixture.shell(&format!("{ignoring} run")).exits(1).says("exited with status 7");
+}
+
+#[test]
+fn arh_works_where_shutdown_is_denied() {
+    let lab = Lab::new("").under(&format!("answer {SYS_shutdown} {}", EPERM as i32));
+    lab.fixture.set_main("compress", "return copy();").set_main("decompress", "return copy();");
+    lab.arh(&["run"]).exits(0);
+}
+
+#[test]
+fn doctor_fails_where_the_compiler_gets_too_little_stack() {
+    let fixture = Fixture::new("");
+    fixture.arh(&["doctor"]).exits(0).says("compiled, linked and run");
+    // Root could raise the limit again.
+    let script = "ulimit -s 16384; [ $(id -u) = 0 ] && exec setpriv --bounding-set -sys_resource $ARH doctor; $ARH doctor";
+    fixture.shell(script).exits(3).says("LACKING  build").says("`ulimit -Hs`, must be at least 49152");
+}
+
+#[test]
+fn doctor_fails_on_a_cache_that_is_mounted_noexec() {
+    if !has_user_namespaces() {
+        return;
+    }
+    let script =
+        "unset ARH_ZIG; mkdir cache; mount -t tmpfs -o noexec cache cache; ARH_CACHE_DIR=cache $ARH doctor";
+    unshared(&Fixture::new(""), &["--map-root-user", "--mount"], script).exits(3).says("mounted noexec");
+}
+
+#[test]
+fn doctor_fails_where_memory_cannot_be_executed() {
+    let fixture = Fixture::new("");
+    // The setting belongs to the PID namespace, but only the host's root may change it.
+    let own_namespace = ["--pid", "--fork", "--mount-proc"];
+    let forbid = "echo 2 >/proc/sys/vm/memfd_noexec";
+    if unshared(&fixture, &own_namespace, forbid).status != Some(0) {
+        return skip("setting vm.memfd_noexec takes root and Linux 6.3");
+    }
+    unshared(&fixture, &own_namespace, &format!("{forbid}; $ARH doctor"))
+        .exits(3)
+        .says("vm.memfd_noexec is 2");
+}
+
+/// Where cores go is the host's setting, so this reads what the kernel would put in one.
+#[test]
+fn no_core_dump_of_arh_or_of_a_program_would_hold_memory() {
+    let fixture = Fixture::new("");
+    fixture.set_main("compress", "for (;;) sleep(1000);");
+    let start = |script: &str| {
+        let mut shell = fixture.program("sh");
+        shell.args(["-ec", &format!("echo 0x3f >/proc/self/coredump_filter; exec {script}")]);
+        shell
+    };
+    let arh = Running::start(&mut start("$ARH run"));
+    let program = arh.child_named("compress");
+    fixture.arh(&["build", "--out", "bin"]).exits(0);
+    let (worker, _) = Running::serve(&mut start("$ARH-worker --bin bin --listen 127.0.0.1:0"));
+    for pid in [arh.pid(), program, worker.pid()] {
+        assert_eq!(std::fs::read_to_string(format!("/proc/{pid}/coredump_filter")).unwrap(), "00000000\n");
+    }
+}
