@@ -28,10 +28,8 @@ fn prefixes(look: &Look) -> String {
     };
     let mut rows = vec![row!["prefix", "archive", "change", "", "compress", "decompress"]];
     for run in &look.prefixes {
-        let (change, decompress) = (
-            run.archive_delta.map(signed).unwrap_or_default(),
-            run.decompress.map_or("not run".into(), usage),
-        );
+        let change = run.archive_delta.map(signed).unwrap_or_default();
+        let decompress = run.decompress.map_or("not run".into(), usage);
         rows.push(row![
             commas(run.bytes),
             commas(run.archive_bytes),
@@ -99,11 +97,7 @@ fn sweep(looks: &[Look]) -> String {
             .prefixes
             .iter()
             .flat_map(|run| row![commas(run.archive_bytes), percent(run.archive_delta_percent)]);
-        let cpu = look
-            .prefixes
-            .last()
-            .filter(|_| look.failure.is_none())
-            .map(|run| format!("{:.2}", run.compress.cpu_s));
+        let cpu = look.longest_prefix().map(|run| format!("{:.2}", run.compress.cpu_s));
         let mark = best.filter(|best| best.defines == look.defines).map(|_| "best".to_owned());
         let setting = if look.defines.is_empty() { "as it is".into() } else { look.defines.join(" ") };
         row![setting, look.decompressor_bytes.map(commas).unwrap_or_default()]

@@ -66,17 +66,15 @@ fn default_beside(subject: &Tree, challenge: &Challenge, context: &Context) -> R
     }
     let client = context.any_client()?;
     let line = client.incumbents()?;
-    let round: Vec<_> =
-        line.chunk_by(|one, next| one.round == next.round).next_back().unwrap_or_default().into();
-    Ok(round
-        .first()
-        .filter(|_| round.len() > 1)
-        .map(|baseline| client.sources(Some(baseline.id)))
-        .transpose()?)
+    match line.chunk_by(|one, next| one.round == next.round).next_back() {
+        Some([baseline, _, ..]) => Ok(Some(client.sources(Some(baseline.id))?)),
+        _ => Ok(None),
+    }
 }
 
 /// Scores compare only within a round.
 fn totals(client: &dyn Client, subject: EntryId, beside: EntryId) -> Result<Option<(u64, u64)>, Stop> {
-    let (subject, beside) = (client.show(subject)?.summary, client.show(beside)?.summary);
-    Ok(subject.total_bytes.zip(beside.total_bytes).filter(|_| subject.round == beside.round))
+    let subject = client.show(subject)?.summary;
+    let beside = client.show(beside)?.summary;
+    Ok(if subject.round == beside.round { subject.total_bytes.zip(beside.total_bytes) } else { None })
 }

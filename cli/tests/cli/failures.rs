@@ -29,6 +29,17 @@ fn the_first_denied_call_is_named_but_not_libcs_routine_ones() {
 }
 
 #[test]
+fn a_call_denied_to_the_compressor_is_named_when_the_decompressor_fails() {
+    let fixture = Fixture::new("");
+    fixture.set_main("compress", r#"return fopen("corpus.txt", "r") ? copy() : 0;"#);
+    let cause = "the sandbox denied compress the system call open";
+    fixture.run().exits(1).fails_as("mismatch").says(cause);
+    fixture.arh(&["try"]).exits(1).says(&format!("{cause}\n  after"));
+    fixture.set_main("decompress", "return getchar() == EOF ? getppid() : 0;");
+    fixture.run().exits(1).fails_as("decompress_exit").says("denied it was getppid").says(cause);
+}
+
+#[test]
 fn crash() {
     on_both_sides("", "*(volatile int *)8 = 1;", "crash", "SIGSEGV");
     on_both_sides("", "volatile int one = 7, zero = 0; return one / zero;", "crash", "SIGFPE");

@@ -31,7 +31,8 @@ pub fn de_bruijn(bytes: usize) -> Vec<u8> {
     let last =
         b'0' + (1..).find(|last: &u8| (usize::from(*last) + 1).pow(ORDER as u32) >= bytes).unwrap_or(1);
     // The Lyndon words whose lengths divide the order, in order.
-    let (mut sequence, mut word) = (Vec::new(), vec![b'0']);
+    let mut sequence = Vec::new();
+    let mut word = vec![b'0'];
     while !word.is_empty() {
         if ORDER.is_multiple_of(word.len()) {
             sequence.extend(&word);
@@ -47,7 +48,8 @@ pub fn de_bruijn(bytes: usize) -> Vec<u8> {
 }
 
 pub fn fibonacci(bytes: usize) -> Vec<u8> {
-    let (mut word, mut previous) = (b"ab".to_vec(), 1);
+    let mut word = b"ab".to_vec();
+    let mut previous = 1;
     while word.len() < bytes {
         let length = word.len();
         word.extend_from_within(..previous);
@@ -63,7 +65,8 @@ pub fn thue_morse(bytes: usize) -> Vec<u8> {
 
 /// Rising 32-bit offsets, little-endian.
 pub fn integers(bytes: usize) -> Vec<u8> {
-    let (mut random, mut value) = (Random(2), 0);
+    let mut random = Random(2);
+    let mut value = 0;
     let next = || {
         value += random.below(40) as u32;
         value.to_le_bytes()
@@ -84,7 +87,8 @@ pub fn lookalike(source: &[u8], bytes: usize) -> Vec<u8> {
     const SEARCH_BYTES: usize = 256;
     const MAX_WORD_BYTES: usize = 24;
     let source = if source.is_empty() { b" " } else { source };
-    let (mut random, mut text) = (Random(3), Vec::with_capacity(bytes + 1024));
+    let mut random = Random(3);
+    let mut text = Vec::with_capacity(bytes + 1024);
     while text.len() < bytes {
         let mut rest = &source[random.below(source.len())..];
         let near = &rest[..SEARCH_BYTES.min(rest.len() - 1)];

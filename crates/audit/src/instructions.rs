@@ -28,12 +28,15 @@ pub fn unportable(executable: &[u8]) -> BTreeMap<String, Use> {
 
 /// The function at `address` in `stripped`, if `with_symbols` is the same code.
 pub fn function_at(address: u64, stripped: &[u8], with_symbols: &[u8]) -> Option<String> {
-    let elf = Elf::parse(with_symbols).ok().filter(|_| code(stripped) == code(with_symbols))?;
+    if code(stripped) != code(with_symbols) {
+        return None;
+    }
+    let elf = Elf::parse(with_symbols).ok()?;
     let before = elf.syms.iter().filter(|symbol| symbol.is_function() && symbol.st_value <= address);
     // Functions written in assembly often give no size.
     let nearest = before.max_by_key(|symbol| symbol.st_value)?;
     let covers = nearest.st_size == 0 || address - nearest.st_value < nearest.st_size;
-    elf.strtab.get_at(nearest.st_name).filter(|_| covers).map(str::to_owned)
+    if covers { elf.strtab.get_at(nearest.st_name).map(str::to_owned) } else { None }
 }
 
 fn code(executable: &[u8]) -> Vec<(u64, &[u8])> {

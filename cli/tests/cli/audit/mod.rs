@@ -1,6 +1,7 @@
 //! `arh audit` and the gate's audit, on codecs with one planted fault each.
 
 mod gate;
+mod limits;
 mod planted;
 mod sources;
 mod unrelated;

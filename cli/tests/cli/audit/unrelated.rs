@@ -1,6 +1,8 @@
 //! Unrelated data, public and private.
 
-use arh_testkit::text;
+use arh_testkit::{Fixture, Running, children_of, eventually, text};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 
 use super::{challenge, findings, plant, quick_audit};
 
@@ -77,10 +79,31 @@ fn a_missing_folder_is_the_owners_fault() {
 #[test]
 fn a_private_sets_time_is_rounded_up() {
     let fixture = challenge("[audit]\nprivate = { held = \"vault\" }", BASE);
-    // New text each time, so that no remembered run answers for it.
-    fixture.write("vault/pin", format!("Q {}", fixture.root().display()));
+    fixture.write("vault/pin", "Q 1234");
     plant(&fixture, &format!("{BASE}\nif (n > 1 && n < 999 && data[0] == 'Q') usleep(1100000);"));
     let started = std::time::Instant::now();
     quick_audit(&fixture).exits(0);
     assert!(started.elapsed().as_secs() >= 4);
+}
+
+#[test]
+fn the_hosts_error_on_a_private_file_reads_like_any_other_failure_there() {
+    let fixture = Fixture::new("[audit]\nprivate = { held = \"vault\" }");
+    fixture.write("vault/pin", "Q 1234");
+    plant(&fixture, "if (n == 6) return 1;");
+    let failed = quick_audit(&fixture).exits(1).json();
+
+    plant(&fixture, "if (n == 6) sleep(1000);");
+    let mut arh = Running::start(&mut fixture.command("arh", &["audit", "--quick", "--json"]));
+    let reads_the_pin =
+        |pid: &u32| std::fs::metadata(format!("/proc/{pid}/fd/0")).is_ok_and(|input| input.len() == 6);
+    let mut kills = 0;
+    eventually("the audit ends", || {
+        for pid in children_of(arh.pid(), "compress").into_iter().filter(reads_the_pin) {
+            kills += usize::from(kill(Pid::from_raw(pid as i32), Signal::SIGKILL).is_ok());
+        }
+        arh.has_ended()
+    });
+    assert!(kills > 0);
+    assert_eq!(arh.finish().exits(1).json()["findings"], failed["findings"]);
 }

@@ -239,7 +239,8 @@ fn an_endless_body_ends_in_bounded_memory() {
         ("", "[", "not_json"),
         ("", "<html>", "not_json"),
     ] {
-        let (start, piece) = (format!("{OK}\r\n{start}"), piece.repeat(1 << 14));
+        let start = format!("{OK}\r\n{start}");
+        let piece = piece.repeat(1 << 14);
         against(&fixture, |stream| endless(stream, &start, &piece, 0)).fails_as(kind);
     }
     against(&fixture, |stream| endless(stream, "HTTP/1.1 500 Oops\r\n\r\n", "words ", 0))

@@ -83,7 +83,8 @@ fn post_of(data: &[u8]) -> String {
 
 #[test]
 fn json_and_http_as_other_clients_write_them_are_accepted() {
-    let (worker, data) = (Worker::start(), (0..=255).rev().cycle().take(5000).collect::<Vec<u8>>());
+    let worker = Worker::start();
+    let data: Vec<u8> = (0..=255).rev().cycle().take(5000).collect();
     let plain = json!({"items": [item(&data)]});
     let escaped = base64(&data).replace('/', "\\/").replace('+', "\\u002b");
     let reordered = format!(
@@ -149,7 +150,8 @@ fn a_bad_request_gets_4xx_and_a_reason() {
 
 #[test]
 fn a_body_that_is_cut_off_or_stalls_holds_nobody_up() {
-    let (worker, request) = (Worker::start(), post_of(b"!"));
+    let worker = Worker::start();
+    let request = post_of(b"!");
     let unfinished = &request[..request.len() - 1];
     let cut_off = worker.send(unfinished);
     cut_off.shutdown(Shutdown::Write).unwrap();

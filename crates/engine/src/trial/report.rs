@@ -118,11 +118,13 @@ impl Look {
         }
     }
 
+    /// `None` if any prefix failed.
+    pub fn longest_prefix(&self) -> Option<&PrefixFigures> {
+        if self.failure.is_some() { None } else { self.prefixes.last() }
+    }
+
     fn project(&self, corpus_bytes: u64) -> Option<Projection> {
-        if self.failure.is_some() {
-            return None;
-        }
-        let longest = self.prefixes.last()?;
+        let longest = self.longest_prefix()?;
         let scale = corpus_bytes as f64 / longest.bytes.max(1) as f64;
         let deltas = longest.archive_delta.zip(self.decompressor_delta).zip(self.decompressor_bytes);
         let total_delta_percent = deltas.map(|((archive_delta, decompressor_delta), decompressor_bytes)| {
