@@ -1,5 +1,7 @@
 //! A trial's report, for people.
 
+use std::collections::HashSet;
+
 use arh_contract::text::{commas, signed};
 use arh_engine::trial::{Look, TrialReport};
 
@@ -8,11 +10,32 @@ use super::table::{row, table};
 pub fn describe(report: &TrialReport) -> String {
     let beside = report.incumbent.map_or_else(String::new, |id| format!(", beside entry {id}"));
     let mut text = format!("unofficial, on prefixes of {}{beside}\n", report.corpus);
+    text += &warnings(&report.looks);
     match &report.looks[..] {
         [look] => text += &(prefixes(look) + &outlook(look, report) + &remarks(look)),
         looks => text += &(sweep(looks) + &looks.iter().map(remarks).collect::<String>()),
     }
     text
+}
+
+/// Most settings of a sweep have the same, which are shown once.
+fn warnings(looks: &[Look]) -> String {
+    let mut shown = HashSet::new();
+    let mut text = String::new();
+    for look in looks {
+        if !look.warnings.is_empty() && shown.insert(&look.warnings) {
+            text += &format!("{}the build has warnings:\n{}", with_setting(look), quote(&look.warnings));
+        }
+    }
+    text
+}
+
+fn with_setting(look: &Look) -> String {
+    if look.defines.is_empty() { String::new() } else { format!("with {}: ", look.defines.join(" ")) }
+}
+
+fn quote(text: &str) -> String {
+    text.lines().map(|line| format!("  | {line}\n")).collect()
 }
 
 fn percent(change: Option<f64>) -> String {
@@ -122,8 +145,7 @@ fn sweep(looks: &[Look]) -> String {
 
 /// A look's failure, and what its programs said.
 fn remarks(look: &Look) -> String {
-    let setting =
-        if look.defines.is_empty() { String::new() } else { format!("with {}: ", look.defines.join(" ")) };
+    let setting = with_setting(look);
     let mut text = String::new();
     if let Some((kind, detail)) = look.failure.zip(look.detail.as_ref()) {
         let place =
@@ -132,8 +154,7 @@ fn remarks(look: &Look) -> String {
     }
     for (side, said) in [("compress", &look.compress_stderr), ("decompress", &look.decompress_stderr)] {
         if !said.is_empty() {
-            text += &format!("{setting}{side} wrote to stderr:\n");
-            text.extend(said.lines().map(|line| format!("  | {line}\n")));
+            text += &format!("{setting}{side} wrote to stderr:\n{}", quote(said));
         }
     }
     text

@@ -40,6 +40,18 @@ fn a_call_denied_to_the_compressor_is_named_when_the_decompressor_fails() {
 }
 
 #[test]
+fn try_shows_the_builds_warnings_once_whether_or_not_the_build_was_remembered() {
+    let fixture = Fixture::new("");
+    fixture.set_main("compress", "#warning mind the gap\nreturn copy();");
+    for arguments in [&["try"][..], &["try"], &["try", "-D", "UNUSED=1,2", "--compress-only"]] {
+        let ran = fixture.arh(arguments).exits(0).says("mind the gap");
+        assert_eq!(ran.stdout.matches("the build has warnings").count(), 1, "{}", ran.stdout);
+    }
+    let report = fixture.arh(&["try", "--json"]).json();
+    assert!(report["looks"][0]["warnings"].as_str().unwrap().contains("mind the gap"));
+}
+
+#[test]
 fn crash() {
     on_both_sides("", "*(volatile int *)8 = 1;", "crash", "SIGSEGV");
     on_both_sides("", "volatile int one = 7, zero = 0; return one / zero;", "crash", "SIGFPE");

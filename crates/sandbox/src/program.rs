@@ -34,7 +34,7 @@ pub struct Attempt<T> {
     pub stderr: Vec<u8>,
     /// The first system call that the sandbox denied it.
     pub first_denied: Option<String>,
-    /// How long it worked or slept.
+    /// How long it worked or slept, without the time that the host kept it waiting.
     pub own_time: Duration,
 }
 
@@ -63,7 +63,7 @@ impl Program<'_> {
             Err(failure) => return Attempt::failed(failure),
         };
         Attempt {
-            own_time: started.elapsed(),
+            own_time: started.elapsed().saturating_sub(report.waited),
             result: judge(sink, &report),
             usage: Some(report.usage),
             stderr: report.stderr,
@@ -88,7 +88,7 @@ impl Program<'_> {
             return Ok(Report {
                 ending,
                 usage: Usage::default(),
-                waited: Default::default(),
+                waited: Duration::ZERO,
                 first_denied: None,
                 stderr: Vec::new(),
                 caps,

@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::built::Built;
 use crate::evaluation::Evaluation;
 
-const MAX_STDERR_BYTES: usize = 4000;
+/// Of the warnings, and of each stderr.
+const MAX_TEXT_BYTES: usize = 4000;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TrialReport {
@@ -24,6 +25,8 @@ pub struct TrialReport {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Look {
     pub defines: Vec<String>,
+    /// Of a build that succeeded.
+    pub warnings: String,
     pub failure: Option<FailureKind>,
     pub detail: Option<String>,
     pub failed_at_bytes: Option<u64>,
@@ -78,6 +81,7 @@ impl Look {
         let mut look = Self { defines: defines.to_vec(), ..Self::default() };
         match built {
             Ok(Built { programs, .. }) => {
+                look.warnings = shorten(&programs.warnings, MAX_TEXT_BYTES);
                 look.decompressor_bytes = Some(programs.decompress.size());
                 look.compressor_sha256 = Some(programs.compress.sha256().or_host("hash a program")?);
             }
@@ -91,7 +95,7 @@ impl Look {
         if self.failure.is_some() {
             return;
         }
-        let text = |bytes: &[u8]| shorten(&String::from_utf8_lossy(bytes), MAX_STDERR_BYTES);
+        let text = |bytes: &[u8]| shorten(&String::from_utf8_lossy(bytes), MAX_TEXT_BYTES);
         self.compress_stderr = text(&evaluation.stderr.compress);
         self.decompress_stderr = text(&evaluation.stderr.decompress);
         match evaluation.fault() {
