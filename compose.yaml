@@ -9,6 +9,15 @@ x-build: &build
   args:
     RUST_IMAGE: ${ARH_RUST_IMAGE:-rust:1.95-slim-bookworm}
     RUNTIME_IMAGE: ${ARH_RUNTIME_IMAGE:-debian:bookworm-slim}
+    # Passed on only where they are set. They reach the downloads, and no running container.
+    ARH_ZIG_MIRROR:
+    http_proxy:
+    https_proxy:
+    HTTPS_PROXY:
+    all_proxy:
+    ALL_PROXY:
+    no_proxy:
+    NO_PROXY:
 
 # Docker's default seccomp profile stays on: arh's sandbox needs no privilege.
 x-confined: &confined

@@ -64,8 +64,10 @@ impl PinnedCorpus<'_> {
     }
 
     fn fetch(&self, cache: &Cache, watch: &dyn Watch) -> Result<Corpus, HostError> {
-        let (pin, folder) = (&self.0.corpus, self.drop_folder(cache));
-        let (url, kept) = (pin.url.as_deref().unwrap_or_default(), folder.join(&pin.name));
+        let pin = &self.0.corpus;
+        let url = pin.url.as_deref().unwrap_or_default();
+        let folder = self.drop_folder(cache);
+        let kept = folder.join(&pin.name);
         let _lock = cache.lock(&folder, Stage::FetchCorpus, watch)?;
         if kept.exists() {
             return self.open(&kept);

@@ -107,14 +107,16 @@ impl Drop for Project<'_> {
             let _ = down();
         }
         if let Err(trouble) = down() {
-            let (name, down) = (&self.name, DOWN.join(" "));
+            let name = &self.name;
+            let down = DOWN.join(" ");
             self.ui.note(&format!("cannot clean up, so run `docker compose -p {name} {down}`: {trouble}"));
         }
     }
 }
 
 fn stop(child: &mut Child) -> io::Result<ExitStatus> {
-    let (group, asked) = (Pid::from_raw(child.id() as i32), Instant::now());
+    let group = Pid::from_raw(child.id() as i32);
+    let asked = Instant::now();
     killpg(group, Signal::SIGTERM)?;
     while asked.elapsed() < GRACE {
         if let Some(status) = child.try_wait()? {

@@ -41,19 +41,30 @@ fn init_pins_a_copy_of_any_file_and_keeps_what_is_there() {
 }
 
 /// Serves `body` at /file, redirects /moved there, and counts the bodies sent.
+///
+/// /unsteady is first refused and then cut short. As a proxy it has `body` at any URL with a path of /proxied.
 fn file_server(body: Vec<u8>) -> (String, Arc<AtomicUsize>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, served) = (listener.local_addr().unwrap(), Arc::new(AtomicUsize::new(0)));
     let counter = served.clone();
     std::thread::spawn(move || {
+        let mut unsteady_requests = 0;
         for mut stream in listener.incoming().flatten() {
             let head: Vec<_> = BufReader::new(&stream)
                 .lines()
                 .map_while(Result::ok)
                 .take_while(|line| !line.is_empty())
                 .collect();
-            let (status, body) = match head[0].split(' ').nth(1).unwrap() {
-                "/file" => ("200 OK".into(), &body[..]),
+            let target = head[0].split(' ').nth(1).unwrap();
+            unsteady_requests += usize::from(target == "/unsteady");
+            let (status, body) = match target {
+                "/unsteady" if unsteady_requests == 1 => ("503 Busy".into(), &[][..]),
+                "/file" | "/unsteady" | "/zig/zig-x86_64-linux-0.17.0.tar.xz" | "/z.whl" => {
+                    ("200 OK".into(), &body[..])
+                }
+                url if url.starts_with("http://") && url.ends_with("/proxied") => {
+                    ("200 OK".into(), &body[..])
+                }
                 "/moved" => ("302 Found\r\nLocation: /file".into(), &[][..]),
                 "/away" => {
                     (format!("302 Found\r\nLocation: http://localhost:{}/file", address.port()), &[][..])
@@ -67,7 +78,8 @@ fn file_server(body: Vec<u8>) -> (String, Arc<AtomicUsize>) {
                 body.len()
             )
             .unwrap();
-            stream.write_all(body).unwrap();
+            let is_cut = target == "/unsteady" && unsteady_requests == 2;
+            stream.write_all(if is_cut { &body[..100] } else { body }).unwrap();
         }
     });
     (format!("http://{address}"), served)
@@ -75,6 +87,11 @@ fn file_server(body: Vec<u8>) -> (String, Arc<AtomicUsize>) {
 
 /// `arh verify` of a copying codec against a corpus at `url`, with a cache of the fixture's own.
 fn verify_from(fixture: &Fixture, url: &str) -> Running {
+    verify_with(fixture, url, &[])
+}
+
+/// No other variable reaches it, so the host's own proxy is never asked.
+fn verify_with(fixture: &Fixture, url: &str, variables: &[(&str, &str)]) -> Running {
     let pin = format!(
         "name = \"remote\"\nurl = \"{url}\"\nbytes = 20000\nsha256 = \"{}\"",
         sha256(&fixture.corpus)
@@ -82,7 +99,9 @@ fn verify_from(fixture: &Fixture, url: &str) -> Running {
     fixture
         .write("remote/autoresearch.toml", format!("[corpus]\n{pin}\n[build]\negress = [\"127.0.0.1\"]\n"));
     let mut verify = fixture.command("arh", &["-C", "remote", "verify", "bin/decompress", "corpus.txt"]);
-    Running::start(verify.env("ARH_CACHE_DIR", fixture.path("cache")).env("NO_PROXY", "*"))
+    Running::start(
+        verify.env_clear().env("ARH_CACHE_DIR", fixture.path("cache")).envs(variables.iter().copied()),
+    )
 }
 
 #[test]
@@ -112,6 +131,42 @@ fn without_a_download_the_error_says_where_to_put_the_file() {
     verify_from(&fixture, &url).finish().exits(0);
 }
 
+#[test]
+fn a_download_that_is_refused_or_cut_short_is_tried_again() {
+    let fixture = Fixture::new("");
+    fixture.arh(&["build", "--out", "bin"]).exits(0);
+    let (server, served) = file_server(fixture.corpus.clone());
+    verify_from(&fixture, &format!("{server}/unsteady")).finish().exits(0);
+    assert_eq!(served.load(Ordering::SeqCst), 2);
+}
+
+#[test]
+fn a_download_goes_through_the_proxy_of_its_scheme() {
+    let fixture = Fixture::new("");
+    fixture.arh(&["build", "--out", "bin"]).exits(0);
+    let url = format!("{}/proxied", file_server(Vec::new()).0);
+    let (proxy, _) = file_server(fixture.corpus.clone());
+    let proxy = proxy.as_str();
+    verify_with(&fixture, &url, &[("https_proxy", proxy)]).finish().exits(3).says("404");
+    verify_with(&fixture, &url, &[("http_proxy", proxy), ("no_proxy", "127.0.0.0/8")])
+        .finish()
+        .exits(3)
+        .says("404");
+    verify_with(&fixture, &url, &[("http_proxy", proxy)]).finish().exits(0);
+}
+
+#[test]
+fn a_mirror_of_the_toolchain_is_asked_and_held_to_the_pins() {
+    let fixture = Fixture::new("[build]\negress = []");
+    let (mirror, _) = file_server(b"forged".into());
+    for (path, words) in [("zig/", "not the pinned 1cbe"), ("z.whl", "not the pinned 9707"), ("none", "404")]
+    {
+        let mut prepare = fixture.command("arh-worker", &["prepare"]);
+        prepare.env_clear().env("PATH", "").env("ARH_CACHE_DIR", fixture.path("cache"));
+        Ran::of(prepare.env("ARH_ZIG_MIRROR", format!("{mirror}/{path}"))).exits(3).says(words);
+    }
+}
+
 /// A build on an empty cache, with a stand-in pip that runs `script` to download, and no other host allowed.
 fn build_with_pip(fixture: &Fixture, script: &str) -> Running {
     // Not rewritten while it may be running.
@@ -121,7 +176,9 @@ fn build_with_pip(fixture: &Fixture, script: &str) -> Running {
     }
     let mut build = fixture.command("arh", &["build", "--out", "bin"]);
     build.env("PATH", format!("{}:/usr/bin:/bin", fixture.path("tools").display())).env("SCRIPT", script);
-    Running::start(build.env("ARH_CACHE_DIR", fixture.path("cache")).env_remove("ARH_ZIG"))
+    Running::start(
+        build.env("ARH_CACHE_DIR", fixture.path("cache")).env_remove("ARH_ZIG").env_remove("ARH_ZIG_MIRROR"),
+    )
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod download;
 mod memo;
+mod proxy;
 
 use std::fs::{self, File, TryLockError};
 use std::io;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use arh_cache::{Cache, Download};
@@ -14,47 +14,99 @@ use walkdir::WalkDir;
 use super::parts;
 use super::trusted::run_trusted;
 
-const WHEEL_SHA256: &str = "97079827064a7492cce5541ceb438ae8003ce1e54e399676da2d62fb7a5dc08b";
-const WHEEL_BYTES: f64 = 101e6;
-const TARBALL_SHA256: &str = "1cbe9df9f27e6b78d14ccbca43b6703a404ef79ef1c463de901d7f088d4e2026";
-const TARBALL_BYTES: u64 = 57_332_648;
+const MIRROR: &str = "ARH_ZIG_MIRROR";
+
+/// One of the makers' two archives.
+struct Package {
+    sha256: &'static str,
+    max_bytes: u64,
+    /// Gives the toolchain's folder.
+    unpack: fn(&Path, &Path) -> io::Result<PathBuf>,
+}
+
+const WHEEL: Package = Package {
+    sha256: "97079827064a7492cce5541ceb438ae8003ce1e54e399676da2d62fb7a5dc08b",
+    max_bytes: 102_000_000,
+    unpack: unpack_wheel,
+};
+
+const TARBALL: Package = Package {
+    sha256: "1cbe9df9f27e6b78d14ccbca43b6703a404ef79ef1c463de901d7f088d4e2026",
+    max_bytes: 57_332_648,
+    unpack: unpack_tarball,
+};
 
 /// Leaves the toolchain in `staging/zig`.
 pub fn install(cache: &Cache, staging: &Path, egress: &[String], watch: &dyn Watch) -> Result<(), HostError> {
     let work = staging.join("download");
     fs::create_dir(&work).map_err(|error| cache.unwritable(error))?;
-    let tarball_name = format!("zig-x86_64-linux-{ZIG_VERSION}");
-    let url = format!("https://ziglang.org/download/{ZIG_VERSION}/{tarball_name}.tar.xz");
-
-    let unpacked = match download_wheel(&work, watch) {
-        Ok(wheel) => {
-            check(&wheel, WHEEL_SHA256)?;
-            watch.progress(Stage::UnpackToolchain, None);
-            unpack_wheel(&wheel, &work).map(|()| work.join("ziglang"))
-        }
-        Err(pip_trouble) => {
-            let tarball = work.join("zig.tar.xz");
-            let download =
-                Download { url: &url, egress, max_bytes: TARBALL_BYTES, stage: Stage::FetchToolchain };
-            download.to(&tarball, watch).map_err(|trouble| {
-                HostError::new(format!(
-                    "cannot get zig {ZIG_VERSION}; unpack it by hand and set ARH_ZIG to its folder\n\
-                     through pip: {pip_trouble}\nfrom {url}: {trouble}"
-                ))
-            })?;
-            check(&tarball, TARBALL_SHA256)?;
-            watch.progress(Stage::UnpackToolchain, None);
-            unpack_tarball(&tarball, &work).map(|()| work.join(tarball_name))
-        }
+    let downloaded = match std::env::var(MIRROR) {
+        Ok(mirror) if !mirror.is_empty() => from_mirror(&mirror, &work, egress, watch),
+        _ => from_makers(&work, egress, watch),
     };
-    unpacked
-        .and_then(|folder| fs::rename(folder, staging.join("zig")))
+    let (package, archive) = downloaded.map_err(|trouble| {
+        HostError::new(format!(
+            "cannot get zig {ZIG_VERSION}; set {MIRROR} to a mirror's URL, or unpack it by hand and set ARH_ZIG \
+             to its folder\n{trouble}"
+        ))
+    })?;
+    check(&archive, package.sha256)?;
+    watch.progress(Stage::UnpackToolchain, None);
+    let toolchain = staging.join("zig");
+    (package.unpack)(&archive, &work)
+        .and_then(|folder| fs::rename(folder, &toolchain))
         .and_then(|()| fs::remove_dir_all(work))
-        .and_then(|()| parts::record(&staging.join("zig"), cache))
+        .and_then(|()| parts::record(&toolchain, cache))
         .map_err(|error| cache.unwritable(error))
 }
 
-fn download_wheel(work: &Path, watch: &dyn Watch) -> Result<std::path::PathBuf, String> {
+fn tarball_stem() -> String {
+    format!("zig-x86_64-linux-{ZIG_VERSION}")
+}
+
+fn from_makers(work: &Path, egress: &[String], watch: &dyn Watch) -> Result<(Package, PathBuf), String> {
+    let pip_trouble = match download_wheel(work, watch) {
+        Ok(wheel) => return Ok((WHEEL, wheel)),
+        Err(trouble) => trouble,
+    };
+    let url = format!("https://ziglang.org/download/{ZIG_VERSION}/{}.tar.xz", tarball_stem());
+    download(TARBALL, &url, work, egress, watch)
+        .map_err(|trouble| format!("through pip: {pip_trouble}\nfrom {url}: {trouble}"))
+}
+
+/// `mirror` is the URL of either archive, or of the folder that holds the tarball.
+fn from_mirror(
+    mirror: &str,
+    work: &Path,
+    egress: &[String],
+    watch: &dyn Watch,
+) -> Result<(Package, PathBuf), String> {
+    // It may hold a password, so errors do not repeat it.
+    let uri: ureq::http::Uri = mirror.parse().map_err(|_| format!("{MIRROR} is not a URL"))?;
+    let package = if uri.path().ends_with(".whl") { WHEEL } else { TARBALL };
+    let url = match [".whl", ".tar.xz"].iter().any(|ending| uri.path().ends_with(ending)) {
+        true => mirror.to_owned(),
+        false => format!("{}/{}.tar.xz", mirror.trim_end_matches('/'), tarball_stem()),
+    };
+    let mut egress = egress.to_vec();
+    egress.extend(uri.host().map(str::to_lowercase));
+    download(package, &url, work, &egress, watch).map_err(|trouble| format!("from {MIRROR}: {trouble}"))
+}
+
+fn download(
+    package: Package,
+    url: &str,
+    work: &Path,
+    egress: &[String],
+    watch: &dyn Watch,
+) -> Result<(Package, PathBuf), String> {
+    let archive = work.join("archive");
+    Download { url, egress, max_bytes: package.max_bytes, stage: Stage::FetchToolchain }
+        .to(&archive, watch)?;
+    Ok((package, archive))
+}
+
+fn download_wheel(work: &Path, watch: &dyn Watch) -> Result<PathBuf, String> {
     let pip = |words: &[&str]| {
         let mut command = Command::new(words[0]);
         // Not in the challenge's folder, where `-m pip` could find a file of a submitter's.
@@ -77,7 +129,7 @@ fn download_wheel(work: &Path, watch: &dyn Watch) -> Result<std::path::PathBuf, 
     let share = || {
         let sizes =
             WalkDir::new(work).into_iter().filter_map(|entry| Some(entry.ok()?.metadata().ok()?.len()));
-        Some(sizes.max()? as f64 / WHEEL_BYTES)
+        Some(sizes.max()? as f64 / WHEEL.max_bytes as f64)
     };
     run_trusted(&mut command, Stage::FetchToolchain, share, watch)?;
     let files = fs::read_dir(work).map_err(|error| error.to_string())?.flatten().map(|entry| entry.path());
@@ -97,14 +149,16 @@ fn check(path: &Path, pinned: &str) -> Result<(), HostError> {
     )))
 }
 
-fn unpack_wheel(wheel: &Path, into: &Path) -> io::Result<()> {
-    Ok(zip::ZipArchive::new(BufReader::new(File::open(wheel)?))?.extract(into)?)
+fn unpack_wheel(wheel: &Path, into: &Path) -> io::Result<PathBuf> {
+    zip::ZipArchive::new(BufReader::new(File::open(wheel)?))?.extract(into)?;
+    Ok(into.join("ziglang"))
 }
 
-fn unpack_tarball(tarball: &Path, into: &Path) -> io::Result<()> {
+fn unpack_tarball(tarball: &Path, into: &Path) -> io::Result<PathBuf> {
     let mut archive =
         tar::Archive::new(lzma_rust2::XzReader::new(BufReader::new(File::open(tarball)?), true));
-    archive.unpack(into)
+    archive.unpack(into)?;
+    Ok(into.join(tarball_stem()))
 }
 
 #[cfg(test)]

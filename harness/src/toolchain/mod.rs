@@ -163,7 +163,7 @@ impl Toolchain {
     fn damaged(&self, damage: &str) -> HostError {
         let remedy = match self.is_the_owners {
             true => "Unpack it again, or unset ARH_ZIG",
-            false => "A build fetches it again if it can; so does deleting that folder's parent",
+            false => "The next build that needs that file fetches the toolchain again, if it can",
         };
         HostError::new(format!("the toolchain in {} is damaged: {damage}. {remedy}", self.folder.display()))
     }

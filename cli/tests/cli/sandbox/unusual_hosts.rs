@@ -1,14 +1,10 @@
 //! Hosts on which arh must work although they are odd, and hosts that doctor must not pass.
 
-use arh_testkit::{Fixture, Ran, Running, has_user_namespaces, skip};
-use nix::errno::Errno::EPERM;
-use nix::libc::SYS_shutdown;
+use arh_testkit::{Fixture, Ran, Running, has_user_namespaces};
+use nix::errno::Errno::{EACCES, EPERM};
+use nix::libc::{SYS_memfd_create, SYS_shutdown};
 
 use super::Lab;
-
-fn unshared(fixture: &Fixture, namespaces: &[&str], script: &str) -> Ran {
-    Ran::of(fixture.program("unshare").args(namespaces).args(["sh", "-ec", script]))
-}
 
 #[test]
 fn arh_works_with_sigchld_ignored() {
@@ -42,21 +38,18 @@ fn doctor_fails_on_a_cache_that_is_mounted_noexec() {
     }
     let script =
         "unset ARH_ZIG; mkdir cache; mount -t tmpfs -o noexec cache cache; ARH_CACHE_DIR=cache $ARH doctor";
-    unshared(&Fixture::new(""), &["--map-root-user", "--mount"], script).exits(3).says("mounted noexec");
+    let fixture = Fixture::new("");
+    let mut unshare = fixture.program("unshare");
+    Ran::of(unshare.args(["--map-root-user", "--mount", "sh", "-ec", script]))
+        .exits(3)
+        .says("mounted noexec");
 }
 
+/// Only the host's root may set vm.memfd_noexec, so a filter gives the answer that the kernel then gives.
 #[test]
 fn doctor_fails_where_memory_cannot_be_executed() {
-    let fixture = Fixture::new("");
-    // The setting belongs to the PID namespace, but only the host's root may change it.
-    let own_namespace = ["--pid", "--fork", "--mount-proc"];
-    let forbid = "echo 2 >/proc/sys/vm/memfd_noexec";
-    if unshared(&fixture, &own_namespace, forbid).status != Some(0) {
-        return skip("setting vm.memfd_noexec takes root and Linux 6.3");
-    }
-    unshared(&fixture, &own_namespace, &format!("{forbid}; $ARH doctor"))
-        .exits(3)
-        .says("vm.memfd_noexec is 2");
+    let lab = Lab::new("").under(&format!("answer {SYS_memfd_create} {}", EACCES as i32));
+    lab.arh(&["doctor"]).exits(3).says("vm.memfd_noexec is 2");
 }
 
 /// Where cores go is the host's setting, so this reads what the kernel would put in one.

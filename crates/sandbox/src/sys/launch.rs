@@ -143,7 +143,8 @@ fn confine_and_execute(handover: &mut Handover) -> Result<Infallible, LaunchErro
     call!(Detach, SYS_setsid)?;
     call!(Detach, SYS_chdir, launch.folder.as_ptr())?;
     // Ignored and blocked signals survive exec; Rust ignores SIGPIPE, for one.
-    let (default_action, no_signals) = ([0u64; 4], 0u64);
+    let default_action = [0u64; 4];
+    let no_signals = 0u64;
     for signal in (1..=64).filter(|signal| !matches!(*signal, libc::SIGKILL | libc::SIGSTOP)) {
         call!(Detach, SYS_rt_sigaction, signal, default_action.as_ptr(), 0, size_of::<u64>())?;
     }
@@ -155,7 +156,8 @@ fn confine_and_execute(handover: &mut Handover) -> Result<Infallible, LaunchErro
     }
 
     // Version 3 and this thread; then effective, permitted and inheritable, for the low and the high 32.
-    let (mut header, mut sets) = ([0x2008_0522u32, 0], [0u32; 6]);
+    let mut header = [0x2008_0522u32, 0];
+    let mut sets = [0u32; 6];
     call!(Privileges, SYS_capget, header.as_mut_ptr(), sets.as_mut_ptr())?;
     let kept = [sets[0] & launch.capabilities, sets[1] & launch.capabilities, 0, 0, 0, 0];
     call!(Privileges, SYS_capset, header.as_mut_ptr(), kept.as_ptr())?;
@@ -179,8 +181,9 @@ fn confine_and_execute(handover: &mut Handover) -> Result<Infallible, LaunchErro
     for (target, source) in launch.streams.iter().enumerate() {
         call!(Descriptors, SYS_dup3, source.as_raw_fd(), target, 0, 0, 0, secret)?;
     }
-    let (file, arguments, environment) =
-        (launch.executable.as_raw_fd(), handover.arguments.as_ptr(), handover.environment.as_ptr());
+    let file = launch.executable.as_raw_fd();
+    let arguments = handover.arguments.as_ptr();
+    let environment = handover.environment.as_ptr();
     call!(Execute, SYS_execveat, file, c"".as_ptr(), arguments, environment, libc::AT_EMPTY_PATH, secret)?;
     Err(LaunchError(Step::Execute, Errno::UnknownErrno))
 }
