@@ -7,13 +7,20 @@ use std::io::{Read, Write};
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
+use crate::effort::Effort;
+
 const DIGITS: &[u8; 85] =
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 /// A line starts with the one of these that says how many bytes it holds.
 const LENGTHS: &[u8] = DIGITS.split_at(10).1.split_at(52).0;
 
-pub fn apply(block: &[&[u8]], old: &[u8], max_bytes: u64) -> Result<Vec<u8>, &'static str> {
-    const DAMAGED: &str = "its binary patch is damaged, or is for another version of the file";
+pub fn apply(
+    block: &[&[u8]],
+    old: &[u8],
+    max_bytes: u64,
+    effort: &mut Effort,
+) -> Result<Vec<u8>, &'static str> {
+    const DAMAGED: &str = "its binary patch is damaged or cut off, or is for another version of the file";
     const TOO_LARGE: &str = "it would pass max_tree_bytes";
     let (header, lines) = block.split_first().ok_or(DAMAGED)?;
     let (form, size) =
@@ -22,6 +29,7 @@ pub fn apply(block: &[&[u8]], old: &[u8], max_bytes: u64) -> Result<Vec<u8>, &'s
     if size > max_bytes {
         return Err(TOO_LARGE);
     }
+    effort.spend(size as usize)?;
     let packed =
         lines.iter().map(|line| decode_line(line)).collect::<Option<Vec<_>>>().ok_or(DAMAGED)?.concat();
     let mut data = Vec::new();
@@ -92,7 +100,10 @@ fn run_delta(mut delta: &[u8], old: &[u8], size: usize) -> Option<Vec<u8>> {
             let (offset, length) = (fields & 0xffff_ffff, fields >> 32);
             old.get(offset..offset + if length == 0 { 0x10000 } else { length })?
         };
-        new.extend_from_slice(Some(piece).filter(|piece| new.len() + piece.len() <= size)?);
+        if new.len() + piece.len() > size {
+            return None;
+        }
+        new.extend_from_slice(piece);
     }
     (new.len() == size).then_some(new)
 }

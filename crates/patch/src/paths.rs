@@ -1,127 +1,124 @@
-//! Works out which file a diff means, and what it does to it.
+//! Works out which files an edit means. A folder is dropped from a path only if the diff shows that a tool added it.
 
-use arh_contract::tree::{FOLDER, check_path};
+use std::collections::HashSet;
 
-use super::Files;
-use super::parse::{Body, FileDiff};
+use arh_contract::Tree;
+use arh_contract::tree::{FOLDER, PARENT_FILE, check_path};
+
+use crate::edit::{Action, Edit, Place};
+use crate::text::excerpt;
+
+/// The folders that show a path to be from `src/`, as in a diff made inside a checkout.
+pub const TREE_FOLDERS: [&str; 3] = ["compress", "decompress", "common"];
+/// For a header that does not show its prefixes, as with `/dev/null` on one side.
+const USUAL_PREFIXES: [&str; 4] = ["a/", "b/", "old/", "new/"];
+
+const MAX_PREFIX_FOLDERS: usize = 16;
 
 /// Paths are from `src/`. No `from` creates the file, and no `to` deletes it.
 pub struct Operation {
     pub from: Option<String>,
     pub to: Option<String>,
-    pub keeps_source: bool,
 }
 
-/// The folders that show a path to be from `src/`, as in a diff made inside a checkout.
-const TREE_FOLDERS: [&str; 3] = ["compress/", "decompress/", "common/"];
+/// Where the paths of one diff start.
+pub struct Paths<'a> {
+    base: &'a Tree,
+    /// The folders that its headers show a tool to have added, such as `a/` or `b/mine/`.
+    prefixes: HashSet<&'a str>,
+    /// Those of them that are, or were compared with, a folder named `src`.
+    source_prefixes: HashSet<&'a str>,
+    start: Start,
+}
 
-pub fn resolve(
-    file: &FileDiff,
-    files: &Files,
-    editable: &impl Fn(&str) -> Result<(), String>,
-) -> Result<Operation, String> {
-    let names = match (file.moved, file.names, file.git) {
-        ([Some(from), Some(to)], ..) => [from, to],
-        (_, Some(names), _) => names,
-        // Both halves are the same name, which may hold spaces.
-        (_, _, git) => <[_; 2]>::from(git.unwrap_or_default().split_at(git.unwrap_or_default().len() / 2)),
-    };
-    let [old, new] = [(names[0], file.creates), (names[1], file.deletes)]
-        .map(|(name, absent)| clean(name).filter(|_| !absent));
-    let in_tree = |path: &Option<String>| path.as_deref().map(|path| in_tree(path, editable)).transpose();
-    let (mut from, mut to) = (in_tree(&old), in_tree(&new));
-    let moves = file.moved[0].is_some();
-    let exists =
-        |path: &Result<Option<String>, String>| matches!(path, Ok(Some(path)) if files.contains_key(path));
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    Challenge,
+    Sources,
+}
 
-    // `diff -u main.c.orig main.c` names one file twice, and `diff -N` names one that is not there yet.
-    if !moves && old.is_some() && new.is_some() && !exists(&from) {
-        let only_adds = matches!(&file.body, Body::Hunks(hunks) if hunks.len() == 1 && hunks[0].only_adds());
-        if exists(&to) {
-            from = to.clone();
-        } else if only_adds {
-            from = Ok(None);
+impl<'a> Paths<'a> {
+    pub fn of(edits: &'a [Edit], base: &'a Tree) -> Self {
+        let mut paths =
+            Self { base, prefixes: HashSet::new(), source_prefixes: HashSet::new(), start: Start::Challenge };
+        for pair in edits.iter().filter_map(|edit| edit.prefixes.as_ref()) {
+            paths.prefixes.extend(pair.iter().map(String::as_str));
+            if pair.iter().any(|prefix| prefix.rsplit('/').nth(1) == Some(FOLDER)) {
+                paths.source_prefixes.extend(pair.iter().map(String::as_str));
+            }
         }
-    } else if !moves && new.is_some() && exists(&from) && from != to {
-        return Err(format!(
-            "it names both {} and {}; name one file, or use git's `rename from` and `rename to`",
-            old.unwrap_or_default(),
-            new.unwrap_or_default()
-        ));
+        let names = edits.iter().flat_map(|edit| edit.names.iter().map(|name| paths.split(edit, name).1));
+        let folders: HashSet<&str> = names.filter_map(|path| Some(path.split_once('/')?.0)).collect();
+        if !folders.contains(FOLDER) && TREE_FOLDERS.iter().any(|folder| folders.contains(folder)) {
+            paths.start = Start::Sources;
+        }
+        paths
     }
-    if old.is_none() && new.is_none() {
-        to = Err("it names no file".into());
+
+    /// A name as its prefix and its path.
+    fn split<'n>(&self, edit: &Edit, name: &'n str) -> (&'n str, &'n str) {
+        let is_usual = |prefix: &str| edit.prefixes.is_none() && USUAL_PREFIXES.contains(&prefix);
+        let is_prefix = |end: &usize| {
+            edit.is_diff() && (self.prefixes.contains(&name[..*end]) || is_usual(&name[..*end]))
+        };
+        let ends = name.match_indices('/').map(|(at, _)| at + 1).take(MAX_PREFIX_FOLDERS);
+        name.split_at(ends.filter(is_prefix).last().unwrap_or(0))
     }
-    let (to, from) = (to?, from?);
-    if let Some(path) = from.as_ref().filter(|path| !files.contains_key(*path)) {
-        return Err(format!("the base has no {FOLDER}/{path}; to add a file, diff it against /dev/null"));
+
+    /// The path from `src/` of the old name (0) or the new one (1).
+    fn in_tree(&self, edit: &Edit, side: usize) -> Result<String, String> {
+        let name = &edit.names[side];
+        let (prefix, path) = self.split(edit, name);
+        check_path(if prefix.starts_with('/') || prefix.contains("../") { name } else { path })?;
+        if self.start == Start::Sources || self.source_prefixes.contains(prefix) {
+            return Ok(path.to_owned());
+        }
+        if let Some(inside) = path.strip_prefix(FOLDER).and_then(|rest| rest.strip_prefix('/')) {
+            return Ok(inside.to_owned());
+        }
+        // A model may leave `src/` out of only some names. git never does.
+        let is_in_tree_folder =
+            path.split_once('/').is_some_and(|(folder, _)| TREE_FOLDERS.contains(&folder));
+        if edit.ids.is_none()
+            && edit.action == Action::Change
+            && is_in_tree_folder
+            && self.base.files().contains_key(path)
+        {
+            return Ok(path.to_owned());
+        }
+        Err(format!("{path} is not editable: only files under {FOLDER}/ can change"))
     }
-    if let Some(path) = to.as_ref().filter(|path| from.as_ref() != Some(*path) && files.contains_key(*path)) {
-        return Err(format!("it creates {FOLDER}/{path}, which the base already has"));
+
+    pub fn resolve(&self, edit: &Edit, exists: impl Fn(&str) -> bool) -> Result<Operation, String> {
+        let old = self.in_tree(edit, 0);
+        let new = self.in_tree(edit, 1);
+        Ok(match edit.action {
+            Action::Create => Operation { from: None, to: Some(new?) },
+            Action::Delete => Operation { from: Some(old?), to: None },
+            Action::Rename | Action::Copy => Operation { from: Some(old?), to: Some(new?) },
+            // `diff -u main.c.orig main.c` names one file twice.
+            Action::Change if old != new && old.as_deref().is_ok_and(&exists) => {
+                let [old, new] = edit.names.each_ref().map(|name| excerpt(name.as_bytes()));
+                return Err(format!(
+                    "it names both {old} and {new}; name one file, or use git's `rename from` and `rename to`"
+                ));
+            }
+            Action::Change => {
+                let path = new?;
+                let creates = !exists(&path) && holds_whole_file(edit);
+                Operation { from: (!creates).then(|| path.clone()), to: Some(path) }
+            }
+        })
     }
-    if from == to && file.git.is_none() && matches!(&file.body, Body::Hunks(hunks) if hunks.is_empty()) {
-        return Err("no hunk follows; each starts with an `@@` line".into());
-    }
-    Ok(Operation { from, to, keeps_source: file.copies })
+}
+
+/// Some programs and models name a new file on both sides.
+fn holds_whole_file(edit: &Edit) -> bool {
+    let [hunk] = edit.hunks() else { return false };
+    edit.is_diff() && hunk.lengths()[0] == 0 && matches!(hunk.place, Place::Unstated | Place::Stated(0 | 1))
 }
 
 /// `diff -ru` of two checkouts also compares the files in which arh records their bases.
-pub fn is_base_record(file: &FileDiff) -> bool {
-    let is_record = |name| {
-        clean(name).is_none_or(|name| name.rsplit('/').next() == Some(arh_contract::tree::PARENT_FILE))
-    };
-    file.names.is_some_and(|names| names.into_iter().all(is_record))
-}
-
-/// The path in a header, or `None` for a file that does not exist on that side.
-fn clean(header: &[u8]) -> Option<String> {
-    let mut fields = header.trim_ascii().splitn(2, |byte| *byte == b'\t');
-    let (name, time) = (fields.next()?.trim_ascii(), fields.next().unwrap_or_default());
-    let name = match name.strip_prefix(b"\"").and_then(|name| name.strip_suffix(b"\"")) {
-        Some(quoted) => String::from_utf8_lossy(&unquote(quoted)).into_owned(),
-        None => String::from_utf8_lossy(name).into_owned(),
-    };
-    let dated_at_the_epoch = time.starts_with(b"1970-01-01 ") || time.starts_with(b"1969-12-31 ");
-    (name != "/dev/null" && name != "NUL" && !dated_at_the_epoch).then(|| name.replace('\\', "/"))
-}
-
-/// Undoes git's octal escapes. Its others stand for characters that no path may hold.
-fn unquote(mut quoted: &[u8]) -> Vec<u8> {
-    let mut name = Vec::new();
-    while let Some(&byte) = quoted.first() {
-        let octal = quoted
-            .get(1..4)
-            .filter(|_| byte == b'\\')
-            .and_then(|digits| u8::from_str_radix(str::from_utf8(digits).ok()?, 8).ok());
-        name.push(octal.unwrap_or(if byte == b'\\' { b'"' } else { byte }));
-        quoted = &quoted[if octal.is_some() { 4 } else { 1 }..];
-    }
-    name
-}
-
-fn in_tree(path: &str, editable: &impl Fn(&str) -> Result<(), String>) -> Result<String, String> {
-    let path = path.trim_start_matches("./");
-    check_path(path)?;
-    let from_src = |path: &str| {
-        let inside = path.strip_prefix(FOLDER).and_then(|rest| rest.strip_prefix('/'));
-        inside
-            .or(TREE_FOLDERS.iter().any(|folder| path.starts_with(folder)).then_some(path))
-            .map(str::to_owned)
-    };
-    // Only a leading folder that diff tools add is dropped: `grader/src/x` is not `src/x`.
-    let is_side = |first: &str| {
-        first.len() == 1 || ["old", "new", "orig", "before", "after", "src.orig"].contains(&first)
-    };
-    let unprefixed = path.split_once('/').filter(|(first, _)| is_side(first)).map_or(path, |(_, rest)| rest);
-    // `diff -ru` of two checkouts puts their names first.
-    let in_checkout = || {
-        path.split_once('/')
-            .filter(|(_, rest)| !rest.starts_with(FOLDER))
-            .and_then(|(_, rest)| from_src(rest))
-    };
-    let inside = from_src(unprefixed)
-        .or_else(in_checkout)
-        .ok_or_else(|| format!("{unprefixed} is not editable: only files under {FOLDER}/ can change"))?;
-    editable(&format!("{FOLDER}/{inside}"))?;
-    Ok(inside)
+pub fn is_base_record(edit: &Edit) -> bool {
+    edit.names.iter().all(|name| name.rsplit('/').next() == Some(PARENT_FILE))
 }

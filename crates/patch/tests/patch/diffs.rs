@@ -1,24 +1,14 @@
 //! A diff gives the tree that it was made from, however it was mangled, or is refused with the cause.
 
-use std::collections::BTreeMap;
-
 use arh_contract::Tree;
-use arh_contract::config::Submission as Rules;
-use arh_patch::{apply, render};
+use arh_patch::render;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-fn tree<C: AsRef<[u8]>>(files: impl IntoIterator<Item = (&'static str, C)>) -> Tree {
-    let files = files.into_iter().map(|(path, content)| (path.to_owned(), content.as_ref().to_vec()));
-    Tree::new(files.collect(), u64::MAX).unwrap()
-}
-
-fn applied(diff: impl AsRef<[u8]>, base: &Tree) -> Result<BTreeMap<String, Vec<u8>>, String> {
-    apply(diff.as_ref(), base, &Rules::default())
-}
+use crate::{applied, assert_gives, assert_refused, tree};
 
 /// Trees of lines that look like a diff's own, and of bytes that are no text.
-fn awkward_tree() -> impl Strategy<Value = Tree> {
+pub fn awkward_tree() -> impl Strategy<Value = Tree> {
     let pieces = [
         "a\n",
         "b\r\n",
@@ -32,6 +22,7 @@ fn awkward_tree() -> impl Strategy<Value = Tree> {
         "\\ No",
         "\r",
         "é",
+        "\u{feff}",
     ];
     let text =
         prop::collection::vec(select(pieces.to_vec()), 0..14).prop_map(|lines| lines.concat().into_bytes());
@@ -150,4 +141,40 @@ fn a_refusal_names_the_file_the_line_and_the_cause() {
         let refusal = applied(&diff, &base).expect_err(&diff);
         assert!(causes.iter().all(|cause| refusal.contains(cause)), "{refusal}\nshould say {causes:?}");
     }
+}
+
+#[test]
+fn a_file_keeps_the_endings_and_the_bom_that_the_diff_did_not_see() {
+    let base = tree([("a.h", "\u{feff}one\r\ntwo\r\n")]);
+    for (hunk, content) in [
+        ("@@ -2,0 +3 @@\n+three\n", "\u{feff}one\r\ntwo\r\nthree\r\n"),
+        ("@@ -1 +1,2 @@\n+zero\n one\n", "\u{feff}zero\r\none\r\ntwo\r\n"),
+        ("@@ -1 +0,0 @@\n-one\n", "\u{feff}two\r\n"),
+        ("@@ -1 +1 @@\n-\u{feff}one\r\n+one\r\n", "one\r\ntwo\r\n"),
+    ] {
+        assert_gives(&format!("--- src/a.h\n+++ src/a.h\n{hunk}"), &base, &tree([("a.h", content)]));
+    }
+}
+
+#[test]
+fn one_wrong_line_number_discredits_the_others() {
+    let base = tree([("a.h", "first\nsame\nmiddle\nsame\n")]);
+    let diff = "--- src/a.h\n+++ src/a.h\n@@ -3 +3 @@\n-first\n+1\n@@ -4 +4 @@\n-same\n+2\n";
+    assert_refused(diff, &base, "equally well at lines 2 and 4");
+}
+
+#[test]
+fn work_past_the_bound_is_refused() {
+    let line = format!("{}\n", "x".repeat(1000));
+    let base = tree([("a.h", line.repeat(4000))]);
+    let context = format!(" {line}").repeat(400);
+    assert_refused(&format!("--- src/a.h\n+++ src/a.h\n@@\n{context}+new\n"), &base, "too long to apply");
+
+    let base = tree([("a.bin", vec![0; 8_000_000])]);
+    let rename = |from, to| {
+        format!("diff --git a/src/{from} b/src/{to}\nrename from src/{from}\nrename to src/{to}\n")
+    };
+    let there_and_back = rename("a.bin", "b.bin") + &rename("b.bin", "a.bin");
+    assert!(applied(&there_and_back, &base).is_ok_and(|files| files == *base.files()));
+    assert_refused(&there_and_back.repeat(100), &base, "too long to apply");
 }
