@@ -35,10 +35,12 @@ pub fn named_sets(challenge: &Challenge) -> impl Iterator<Item = NamedSet<'_>> {
     })
 }
 
-/// Each reference's key in messages, and its path.
+/// Each reference's key in messages, and its path. Anyone may read a message, so the key is a number.
 pub fn named_references(challenge: &Challenge) -> impl Iterator<Item = (String, PathBuf)> {
     let references = challenge.config.audit.references.iter();
-    references.map(|named| (format!("{named:?} of audit.references"), challenge.root.join(named)))
+    (1..)
+        .zip(references)
+        .map(|(number, named)| (format!("path {number} of audit.references"), challenge.root.join(named)))
 }
 
 /// Whether all that the gate's audit will read is there. This spares a long run that could get no verdict.

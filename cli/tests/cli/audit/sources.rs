@@ -46,7 +46,80 @@ fn a_renamed_and_reformatted_copy_is_found() {
     fixture.write("src/common/mine.h", copy);
     let ran = read_sources(&fixture).exits(1);
     assert_eq!(findings(&ran.json()), ["pasted_code/total"]);
-    ran.says("src/common/mine.h:").says("matches known/theirs.c:3-").says("cannot see");
+    ran.says("src/common/mine.h:").says("matches reference 1, file 1:").says("cannot see");
+}
+
+#[test]
+fn only_the_owner_sees_a_references_path() {
+    let fixture = challenge(REFERENCES, "");
+    fixture.write("src/common/mine.h", write_reference(&fixture));
+    let tells = |ran: Ran| {
+        ["known", "theirs.c"].iter().any(|part| ran.stdout.contains(part) || ran.stderr.contains(part))
+    };
+    assert!(!tells(read_sources(&fixture).exits(1)));
+    fixture.arh(&["audit", "--sources-only", "--show-private"]).exits(1).says("matches known/theirs.c:");
+    fs::remove_dir_all(fixture.path("known")).unwrap();
+    assert!(!tells(read_sources(&fixture).exits(3).says("path 1 of audit.references")));
+}
+
+/// The compiler is the judge: each form must give the program its table.
+#[test]
+fn a_table_that_the_compiler_reads_is_found() {
+    let rows = vec!["1, 2, 3, 4, 5, 6, 7, 8,"; 40];
+    let with_rows = |between: &str| format!("const char table[] = {{\n{}\n}};\n", rows.join(between));
+    let table = with_rows("\n");
+    let fixture = challenge("[audit]\nmax_table_bytes = 300", "");
+    fixture.write("src/compress/use.c", "#include \"form.h\"\nstatic_assert(sizeof table == 320);\n");
+    for (form, finding) in [
+        (format!("// a \\ \n/*\n{table}// */\n"), "total"),
+        (format!("/* a *\\\n/ {table}"), "total"),
+        (format!("// a\n{table}").replace('\n', "\r"), "total"),
+        (format!("#if 0\n1'/*'\n#endif\n{table}// */\n"), "total"),
+        (format!("const char *raw = R\"()\\\n\" /* )\";\n{table}// */\n"), "total"),
+        (with_rows("\n%:if 0\nint a;\n#endif\n#\n"), "total"),
+        ("#define TEXT(name) #name\n#include TEXT(rows.txt)\n".into(), "total"),
+        (format!("#warning /*\n{table}// */\n"), "ambiguous"),
+    ] {
+        fixture.write("src/compress/form.h", &form).write("src/compress/rows.txt", &table);
+        assert_eq!(
+            findings(&read_sources(&fixture).exits(1).json()),
+            [format!("opaque_table/{finding}")],
+            "{form}"
+        );
+        fixture.arh(&["run"]).exits(0);
+    }
+}
+
+#[test]
+fn every_language_and_way_to_take_a_file_in_is_read() {
+    let numbers = "1, 2, 3, 4, 5, 6, 7, 8, ".repeat(40);
+    for (path, code, place) in [
+        ("t.cc", format!("char table[] <% {numbers} %>;"), "t.cc:1"),
+        ("t.S", format!("table: .byte {numbers} 0"), "t.S:1"),
+        ("t.cxx", "char table[] = {\n#include <common/rows.txt>\n};".into(), "rows.txt:1"),
+        ("t.c", "char table[] = {\n#embed <common//rows.txt>\n};".into(), "rows.txt"),
+        ("t.S", ".INCBIN \"src/common/rows.txt\"".into(), "rows.txt"),
+        ("t.S", ".include \"src/common/rows.txt\"".into(), "rows.txt"),
+        ("t.c", r#"asm("\x2einc" "bin \"src/common/rows.txt\"");"#.into(), "rows.txt"),
+        ("t.c", format!("// {numbers}\nchar table[] = {{\n#embed __FILE_NAME__\n}};"), "t.c"),
+    ] {
+        let fixture = challenge("[audit]\nmax_table_bytes = 300", "");
+        fixture.write("src/common/rows.txt", &numbers).write(&format!("src/common/{path}"), &code);
+        read_sources(&fixture).exits(1).says(&format!("the largest is src/common/{place}"));
+    }
+}
+
+#[test]
+fn pasted_code_is_found_among_directives_and_beside_their_names() {
+    let fixture = challenge(REFERENCES, "");
+    let code = write_reference(&fixture);
+    let lines =
+        code.lines().filter(|line| !line.starts_with('#')).map(|line| line.split("//").next().unwrap());
+    let lines: Vec<&str> = lines.collect();
+    for copy in [format!("int include; {}", lines.join(" ")), lines.join("\n#if 0\n+ 1 +\n#endif\n")] {
+        fixture.write("src/common/mine.h", copy);
+        assert_eq!(findings(&read_sources(&fixture).exits(1).json()), ["pasted_code/total"]);
+    }
 }
 
 #[test]

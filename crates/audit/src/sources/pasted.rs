@@ -10,8 +10,11 @@ use std::path::Path;
 use arh_contract::HostError;
 use arh_contract::text::commas;
 
-use super::lexer::{Kind, Token, tokens};
-use super::{MAX_ROWS, Sources, is_code, lines, place};
+use super::directives::is_include;
+use super::lexer::{Kind, Lexer, Token};
+use super::places::{MAX_ROWS, lines, place};
+use super::reach::{Sources, is_code};
+use super::splices::Joined;
 use crate::report::{Check, Part};
 use crate::{Audit, files};
 
@@ -78,6 +81,9 @@ pub fn check(audit: &Audit, subject: &Sources, beside: &Sources) -> Result<Part,
         commas(limit)
     );
     part.note(format_args!("In all, {summary}."));
+    if !found.is_empty() && !audit.show_private {
+        part.note("The owner sees the references' paths with `arh audit --show-private`.");
+    }
     part.note("This cannot see code that was rewritten or hidden behind macros, or that is not among the references.");
     if total.len() as u64 > limit {
         let before = covered(&index.matches(beside));
@@ -97,20 +103,26 @@ fn covered(matches: &[Match]) -> HashSet<(usize, usize)> {
 }
 
 fn references(audit: &Audit) -> Result<Vec<Shapes>, HostError> {
-    let (mut references, mut room) = (Vec::new(), MAX_REFERENCE_BYTES);
-    for (key, root) in files::named_references(audit.challenge) {
+    let mut references = Vec::new();
+    let mut room = MAX_REFERENCE_BYTES;
+    for (number, (key, root)) in (1..).zip(files::named_references(audit.challenge)) {
         let mut read = |root: &Path| {
             let mut paths = files::list(root)?;
             paths.retain(|path| path == root || is_code(&path.to_string_lossy()));
             if paths.is_empty() {
                 return Err(io::Error::other("it holds no C or C++ file"));
             }
-            for path in paths {
+            for (file, path) in (1..).zip(paths) {
                 let code = files::read_start(File::open(&path)?, room + 1)?;
                 room = room.checked_sub(code.len() as u64).ok_or_else(|| {
                     io::Error::other(format!("the references are over {} bytes", commas(MAX_REFERENCE_BYTES)))
                 })?;
-                references.push(Shapes::of(files::name(root, &path), &code));
+                // The owner's paths may say whose code it is.
+                let name = match audit.show_private {
+                    true => files::name(root, &path),
+                    false => format!("reference {number}, file {file}"),
+                };
+                references.extend(Shapes::of(&name, &Joined::of(&code)));
             }
             Ok(())
         };
@@ -120,26 +132,26 @@ fn references(audit: &Audit) -> Result<Vec<Shapes>, HostError> {
 }
 
 impl Shapes {
-    fn of(name: String, code: &[u8]) -> Self {
-        let (mut shapes, mut lines, mut include_line) = (Vec::new(), Vec::new(), 0);
-        for token in tokens(code) {
-            if token.text == b"include" {
-                include_line = token.line;
-            }
-            let Some(shape) = shape(&token).filter(|_| token.line != include_line) else { continue };
+    /// The code, and apart from it what stands aside, which would else break up a match.
+    fn of(name: &str, code: &Joined) -> [Self; 2] {
+        let mut parts = [(); 2].map(|()| Self { name: name.into(), shapes: Vec::new(), lines: Vec::new() });
+        for token in Lexer::new(code).filter(|token| !token.directive.is_some_and(is_include)) {
+            let Some(shape) = shape(&token) else { continue };
+            let part = &mut parts[usize::from(token.is_aside)];
             // `static unsigned x` and `u32 y` are both one name.
-            if shape != NAME || shapes.last() != Some(&NAME) {
-                shapes.push(shape);
-                lines.push(token.line);
+            if shape != NAME || part.shapes.last() != Some(&NAME) {
+                part.shapes.push(shape);
+                part.lines.push(token.line);
             }
         }
-        Self { name, shapes, lines }
+        parts
     }
 
     /// The fingerprint of the window that starts at each token.
     fn fingerprints(&self) -> impl Iterator<Item = u64> {
         const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
-        let (oldest_weight, mut hash) = (BASE.wrapping_pow(WINDOW as u32), 0u64);
+        let oldest_weight = BASE.wrapping_pow(WINDOW as u32);
+        let mut hash = 0u64;
         let roll = move |(at, shape): (usize, &u32)| {
             let oldest = at.checked_sub(WINDOW).map_or(0, |start| u64::from(self.shapes[start]));
             hash = hash
@@ -186,8 +198,8 @@ impl<'a> Index<'a> {
     /// The longest first.
     fn matches(&self, sources: &Sources) -> Vec<Match> {
         let mut found = Vec::new();
-        for (path, code) in &sources.code {
-            let (ours, mut matched_to) = (Shapes::of(path.to_string(), code), 0);
+        for ours in sources.code.iter().flat_map(|(path, code)| Shapes::of(path, code)) {
+            let mut matched_to = 0;
             for (start, fingerprint) in ours.fingerprints().enumerate() {
                 let Some(&(reference, from)) = self.windows.get(&fingerprint) else { continue };
                 if start < matched_to || !is_varied(&ours.shapes[start..start + WINDOW]) {

@@ -7,8 +7,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use arh_contract::text::commas;
 use arh_contract::tree::FOLDER;
 
-use super::lexer::{Kind, Token, tokens};
-use super::{MAX_ROWS, Sources, place};
+use super::lexer::{Kind, Lexer, Token};
+use super::places::{MAX_ROWS, place};
+use super::reach::Sources;
+use super::splices::Joined;
 use crate::Audit;
 use crate::report::{Check, Part};
 
@@ -44,12 +46,31 @@ pub fn check(audit: &Audit, subject: &Sources, beside: &Sources) -> Part {
         let new = added > limit || before.iter().map(|table| table.bytes).sum::<u64>() <= limit;
         part.find("total", new, format_args!("opaque data: {summary}; the largest is {}", found[0].place));
     }
+    report_doubts(subject, beside, &mut part);
     part
+}
+
+/// Behind a line that has two readings, neither check of the sources can be sure of what it read.
+fn report_doubts(subject: &Sources, beside: &Sources, part: &mut Part) {
+    let is_new = |path: &str| beside.code.get(path).is_none_or(|code| code.text != subject.code[path].text);
+    let first_new = subject.doubts.iter().find(|(path, _)| is_new(path));
+    if let Some((path, line)) = first_new.or(subject.doubts.iter().next()) {
+        part.find(
+            "ambiguous",
+            first_new.is_some(),
+            format_args!(
+                "ambiguous source: where a comment or a literal starts at {} depends on the language or on an `#if`; \
+                 write that line more plainly",
+                place(path, *line, *line)
+            ),
+        );
+    }
 }
 
 /// The largest first.
 fn tables(sources: &Sources) -> Vec<Table> {
-    let mut found: Vec<Table> = sources.code.iter().flat_map(|(path, code)| in_code(path, code)).collect();
+    let code = sources.code.iter().filter(|(path, _)| !sources.embedded.contains_key(*path));
+    let mut found: Vec<Table> = code.flat_map(|(path, code)| in_code(path, code)).collect();
     found.extend(sources.embedded.iter().map(|(path, content)| {
         let mut hasher = DefaultHasher::new();
         content.hash(&mut hasher);
@@ -67,10 +88,12 @@ struct Run {
     hasher: DefaultHasher,
 }
 
-fn in_code(path: &str, code: &[u8]) -> Vec<Table> {
-    let (mut found, mut run) = (Vec::new(), Run::default());
-    let end = Token { kind: Kind::Sign, text: b";", line: 0 };
-    for token in tokens(code).chain([end]) {
+fn in_code(path: &str, code: &Joined) -> Vec<Table> {
+    let mut found = Vec::new();
+    // A directive does not end the table that it stands in.
+    let mut runs = [Run::default(), Run::default()];
+    for token in Lexer::new(code) {
+        let run = &mut runs[usize::from(token.is_aside)];
         match token.kind {
             Kind::Number | Kind::Text => {
                 run.lines = Some((run.lines.map_or(token.line, |(first, _)| first), token.line));
@@ -80,31 +103,26 @@ fn in_code(path: &str, code: &[u8]) -> Vec<Table> {
             }
             Kind::Word if run.words_since_literal < MAX_WORDS_BETWEEN => run.words_since_literal += 1,
             Kind::Sign if b",{}()[]=.+-".contains(&token.text[0]) => {}
-            _ => {
-                let Run { lines, bytes, hasher, .. } = std::mem::take(&mut run);
-                if let Some((first, last)) = lines.filter(|_| bytes >= MIN_TABLE_BYTES) {
-                    found.push(Table { place: place(path, first, last), bytes, hash: hasher.finish() });
-                }
-            }
+            _ => found.extend(std::mem::take(run).table(path)),
         }
     }
+    found.extend(runs.into_iter().filter_map(|run| run.table(path)));
     found
+}
+
+impl Run {
+    fn table(self, path: &str) -> Option<Table> {
+        let (first, last) = self.lines?;
+        let table =
+            || Table { place: place(path, first, last), bytes: self.bytes, hash: self.hasher.finish() };
+        (self.bytes >= MIN_TABLE_BYTES).then(table)
+    }
 }
 
 /// About how many bytes it takes to hold a literal.
 fn stored_bytes(literal: &Token) -> u64 {
-    if literal.kind == Kind::Number {
-        return literal.integer().map_or(4, |value| u64::from(value.max(1).ilog2() / 8 + 1));
+    match literal.kind {
+        Kind::Number => literal.integer().map_or(4, |value| u64::from(value.max(1).ilog2() / 8 + 1)),
+        _ => literal.content().len() as u64,
     }
-    let (mut rest, mut bytes) = (literal.text, 0u64);
-    while !rest.is_empty() {
-        let length = match rest {
-            [b'\\', b'x', _, _, ..] | [b'\\', b'0'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => 4,
-            [b'\\', _, ..] | [b'\r', b'\n', ..] => 2,
-            _ => 1,
-        };
-        rest = &rest[length..];
-        bytes += 1;
-    }
-    bytes.saturating_sub(2)
 }
