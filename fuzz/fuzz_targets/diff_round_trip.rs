@@ -3,7 +3,6 @@
 
 use arh_contract::config::Submission;
 use arh_contract::Tree;
-use arh_patch;
 
 type Files<'a> = Vec<(&'a str, &'a [u8])>;
 

@@ -37,5 +37,6 @@ pub fn apply(diff: &[u8], base: &Tree, rules: &Rules) -> Result<BTreeMap<String,
         ));
     }
     let text = text::decode(diff)?;
-    series::apply(&reply::read(&text)?, base, rules)
+    let files = reply::read(&text).and_then(|reply| series::apply(&reply, base, rules));
+    files.map_err(|refusal| text::with_hidden_cause(refusal, &text))
 }

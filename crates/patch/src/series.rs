@@ -92,7 +92,8 @@ impl<'a> Series<'a> {
         }
         let Some(from) = &operation.from else { return false };
         let Some(written) = self.written.get(from) else {
-            return edit.action != Action::Copy && self.removed.contains(from);
+            // svn writes a move as a rename and a deletion.
+            return edit.action == Action::Change && self.removed.contains(from);
         };
         let may_read_old = match edit.action {
             Action::Copy => true,

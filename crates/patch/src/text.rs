@@ -66,6 +66,18 @@ pub fn lines(text: &[u8]) -> Vec<Line<'_>> {
     (1..).zip(texts).map(|(number, text)| Line { number, text }).collect()
 }
 
+/// Copying from a web page or a chat leaves no-break spaces, which the author cannot see.
+pub fn with_hidden_cause(refusal: String, text: &[u8]) -> String {
+    match lines(text).iter().find(|line| contains(line.text, "\u{a0}")) {
+        Some(line) => format!(
+            "{}\nLine {} has a no-break space, which may be the cause.",
+            refusal.trim_end(),
+            line.number
+        ),
+        None => refusal,
+    }
+}
+
 /// A file's lines, with their endings.
 pub fn file_lines(content: &[u8]) -> Vec<&[u8]> {
     content.split_inclusive(|byte| *byte == b'\n').collect()

@@ -38,7 +38,7 @@ pub struct Lexer<'a> {
     newlines: usize,
     splices_passed: usize,
     directives: Directives<'a>,
-    /// The ends of the lines that were last searched for each kind of doubt, so that none is searched twice.
+    /// How far each kind of doubt was searched for, so that no text is searched twice.
     odd_checked_to: usize,
     verbatim_checked_to: usize,
     /// The first line that has more than one reading.
@@ -153,14 +153,17 @@ impl<'a> Lexer<'a> {
     }
 
     /// Whether such a character is part of a name or a number depends on the language, and on Unicode's tables.
-    /// So does whether a later `'` or `R"` starts a literal.
+    /// So does whether a quote at the end of that name or number starts a literal.
     fn check_after_odd_character(&mut self) {
-        if self.at >= self.odd_checked_to {
-            let line = self.rest_of_line();
-            self.odd_checked_to = self.at + line.len();
-            if line.contains(&b'\'') || has(line, "R\"") {
-                self.note_doubt();
-            }
+        if self.at < self.odd_checked_to {
+            return;
+        }
+        let rest = self.rest();
+        let length = rest.iter().take_while(|byte| is_in_word(**byte) || b".+-\\{}".contains(byte)).count();
+        self.odd_checked_to = self.at + length;
+        // A character's name may hold spaces, so the quote may come later.
+        if matches!(rest.get(length), Some(b'\'' | b'"')) || has(&rest[..length], "\\N{") {
+            self.note_doubt();
         }
     }
 

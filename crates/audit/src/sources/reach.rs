@@ -106,7 +106,9 @@ impl Uses {
             } else if token.kind == Kind::Text {
                 string.extend(token.content());
             } else {
-                uses.take_string(&std::mem::take(&mut string), names);
+                if !string.is_empty() {
+                    uses.take_string(&std::mem::take(&mut string), names);
+                }
                 uses.embeds_indirectly |= token.text.eq_ignore_ascii_case(b"incbin");
             }
             if matches!(token.text, b"__FILE__" | b"__FILE_NAME__" | b"__BASE_FILE__") {

@@ -63,6 +63,8 @@ struct Reader<'a> {
     prose: Vec<Line<'a>>,
     /// A unified diff stands outside any fence, so nothing marks where a program's output ends.
     has_bare_diff: bool,
+    /// The last hunk's counts do not show its end, so a later bullet may be one of its removals.
+    is_miscounted: bool,
 }
 
 /// What the line before the current one was.
@@ -107,7 +109,7 @@ impl<'a> Reader<'a> {
                 if !names_block && (fenced || matches!(before, Previous::Diff)) {
                     return Err(prose::refuse_beside_diff(line));
                 }
-                prose::check(line, self.may_be_in_hunk())?;
+                prose::check(line, self.ending == Ending::Open && self.is_miscounted)?;
                 self.prose.push(line);
                 self.lead_in = Some(line);
                 previous = Previous::Prose(line);
@@ -149,6 +151,8 @@ impl<'a> Reader<'a> {
             }
             self.push(edit);
         }
+        let last_hunk = self.edits.last().and_then(|edit| edit.hunks().last());
+        self.is_miscounted = last_hunk.is_some_and(|hunk| !hunk.is_counted_right());
         self.ending = Ending::Open;
         Ok(())
     }
@@ -168,12 +172,6 @@ impl<'a> Reader<'a> {
             (None, _) => None,
         };
         name.ok_or_else(|| start.refuse("this block names no file; put the path alone on the line before it"))
-    }
-
-    /// Unless its counts or a fence end the last hunk, a later bullet may be one of its removals.
-    fn may_be_in_hunk(&self) -> bool {
-        let last = self.edits.last().and_then(|edit| edit.hunks().last());
-        self.ending == Ending::Open && last.is_some_and(|hunk| !hunk.is_counted_right())
     }
 
     fn check_commit(&self) -> Result<(), String> {

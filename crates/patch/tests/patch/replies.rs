@@ -1,8 +1,10 @@
 //! What may stand around the edits, and what shows that they are all there.
 
 use arh_contract::Tree;
+use proptest::prelude::*;
+use proptest::sample::select;
 
-use crate::{assert_gives, assert_refused, tree};
+use crate::{applied, assert_gives, assert_refused, tree};
 
 const DIFF: &str = "--- a/src/common/a.h\n+++ b/src/common/a.h\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n";
 
@@ -103,6 +105,37 @@ fn counts_that_are_too_high_are_forgiven_where_the_hunk_is_seen_to_end() {
 }
 
 #[test]
-fn colour_is_named() {
+fn svns_move_is_a_rename_and_a_deletion() {
+    let rename = "diff --git a/src/common/b.h b/src/c.h\nrename from src/common/b.h\nrename to src/c.h\n";
+    let delete = "diff --git a/src/common/b.h b/src/common/b.h\ndeleted file mode 100644\n";
+    let expected = tree([("common/a.h", "one\ntwo\nthree\nfour\n"), ("c.h", "spare\n")]);
+    assert_gives(&format!("{rename}{delete}"), &base(), &expected);
+    assert_gives(&format!("{delete}{rename}"), &base(), &expected);
+}
+
+#[test]
+fn what_cannot_be_seen_is_named() {
     assert_refused(&format!("\x1b[1m{DIFF}"), &base(), "colour");
+    assert_refused(&DIFF.replace(" one", "\u{a0}one"), &base(), "Line 4 has a no-break space");
+}
+
+/// Pieces of each format, and of what stands around them.
+const PIECES: &str = "--- a/src/common/a.h\n+++ b/src/common/a.h\n|@@ -1,2 +1,2 @@\n|@@ -4,0 +9,99 @@\n|@@ one\n|\
+                      -one\n|+1\n| two\n|\n|\\ No\n|```\n|  ```\n|-- \n|text|diff --git a/src/c b/src/c\n|\
+                      new file mode 100644\n|index 0000..1111\n|GIT binary patch\n|Index: \n|From: a@b\n|\
+                      *** Begin Patch\n*** Update File: src/common/a.h\n|*** End of File\n|*** End Patch\n|\
+                      src/common/a.h\n<<<<<<< SEARCH\n|one\n|=======\n|>>>>>>> REPLACE\n";
+
+proptest! {
+    #![proptest_config(arh_testkit::seeded(5000))]
+
+    #[test]
+    fn no_mixture_of_pieces_touches_a_file_that_it_does_not_name(
+        start in select(vec!["", DIFF]),
+        pieces in prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..9),
+    ) {
+        if let Ok(files) = applied(start.to_owned() + &pieces.concat(), &base()) {
+            prop_assert_eq!(&files["common/b.h"], b"spare\n");
+        }
+    }
 }

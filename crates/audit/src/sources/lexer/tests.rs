@@ -27,6 +27,7 @@ fn comments_go_and_literals_stay_whole() {
         ("// a \\ \n/*\nb // */", "b"),
         ("/\\\n* a *\\\r\n/ b\\\nc", "bc"),
         ("// a\rb", "b"),
+        ("mov $1, \\größe /* it's */", "mov $1 , größe"),
         ("1'/*' b", "1 '/*' b"),
         ("a<:1:> <%%> v<::w>", "a [ 1 ] { } v < : : w >"),
         ("a\n %: /*\n*/ if 0\n#if 1\nb\n#else\nc\n#endif\n#else\nd\n#endif\n#\ne # f", "a d e # f"),
