@@ -174,11 +174,17 @@ impl Limits {
         crate::wire::body_bytes_for(max_archive_bytes(corpus_bytes) + self.max_decompressor_bytes)
     }
 
-    /// The compressor's wall cap, and time to move the largest request and reply at 20 MB/s.
+    /// The compressor's longest run, 5 s to start it, and time to move the largest request and reply at 20 MB/s.
     pub fn exchange_deadline(&self, corpus_bytes: u64) -> Duration {
         let moved = crate::wire::body_bytes_for(corpus_bytes) + self.max_reply_bytes(corpus_bytes);
-        Duration::from_secs(self.wall_s + 5 + moved / 20_000_000)
+        let longest_run = Duration::from_secs(self.wall_s) + max_wait(self.wall_s);
+        longest_run + Duration::from_secs(5 + moved / 20_000_000)
     }
+}
+
+/// How long the host may keep a program waiting. Its wall cap counts none of that time.
+pub fn max_wait(wall_s: u64) -> Duration {
+    Duration::from_secs(wall_s + 1)
 }
 
 pub fn max_archive_bytes(corpus_bytes: u64) -> u64 {

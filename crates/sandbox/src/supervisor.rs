@@ -9,6 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use arh_contract::config::max_wait;
 use arh_contract::{HostError, OrHost, Usage};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
@@ -23,8 +24,6 @@ use crate::sys::{self, Child, Launch, LaunchError, Listener, Step};
 
 /// No pipe holds less, so a program that wrote less has not waited for room.
 const SMALLEST_PIPE_BYTES: usize = 4096;
-/// The host may keep a program waiting for its wall cap and this much more.
-const PATIENCE: Duration = Duration::from_secs(1);
 const MAX_STDERR_BYTES: usize = 64 << 10;
 const READ_BYTES: usize = 256 << 10;
 
@@ -254,7 +253,7 @@ impl Attended {
         let own = self.clock.own();
         if own >= cap {
             Some(Kill::Wall)
-        } else if self.clock.waited() > cap + PATIENCE {
+        } else if self.clock.waited() > max_wait(self.caps.wall_s) {
             Some(Kill::Starved { own })
         } else {
             None

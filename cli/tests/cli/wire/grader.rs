@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{base64, chunked, read_body, read_head, sized};
 
 const OK: &str = "HTTP/1.1 200 OK\r\n";
-/// The shortest exchange that a challenge can have: 6 s.
+/// The shortest exchange that a challenge can have: 8 s.
 const SHORT: &str = "[limits]\nwall_s = 1\nmax_decompressor_bytes = 100000";
 
 /// Gets the connection once the request's head is read, and the length of its body.
