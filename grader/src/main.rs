@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arh_contract::text::commas;
-use arh_contract::{Config, Failure, HostError, OrHost, Outcome, Unwatched};
+use arh_contract::{Config, Failure, HostError, OrHost, Outcome, RunResult, Unwatched};
 use arh_grader::{Corpus, PinnedCorpus, ResultFolder, Scorecard, WorkerClient, write_atomically};
 use clap::{Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -59,9 +59,14 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 fn main() -> ExitCode {
+    // Before the corpus is read, so that no core dump can hold it.
+    let prepared = arh_sandbox::prepare_process();
     let arguments = Arguments::parse();
     let done = match (&arguments.chore, &arguments.worker) {
-        (Some(Chore::Fetch { to }), _) => with_config(&arguments, |config| fetch(config, to)),
+        (Some(Chore::Fetch { to }), _) => with_config(&arguments, |config| {
+            prepared?;
+            fetch(config, to)
+        }),
         (None, Some(worker)) => {
             // First, so that a stale result cannot outlive a bad configuration.
             let folder = match arguments.keep_files {
@@ -108,6 +113,9 @@ fn grade(
             .or_host("handle signals")?;
     }
     let mut card = Scorecard::new(config, config.limits);
+    if let Err(error) = arh_sandbox::check_host() {
+        return report(&card.finish(Err(error.into())), folder);
+    }
     let pinned = PinnedCorpus(config);
     let mut folders = [Path::new(HELD_OUT_FOLDER)].into_iter().chain(arguments.corpus_dir.as_deref());
     let corpus = card.timed("corpus", || {
@@ -121,23 +129,26 @@ fn grade(
     let patience = arguments.startup_timeout.unwrap_or(Duration::from_secs(config.runner.startup_timeout_s));
     let mut files = None;
     let mut round_trip = || -> Result<_, Failure> {
-        arh_sandbox::check_host()?;
         let packed = files.insert(worker.compress(&mut card, &corpus, patience, &Unwatched)?);
         card.verify(&corpus, packed, &Unwatched, |decompression| decompression.run(&packed.archive))
     };
     let verdict = round_trip();
     let result = card.finish(corpus.check_unchanged().map_err(Failure::from).and(verdict));
-    match result.failure() {
-        Some(failure) => eprintln!("arh-grader: {}: {failure}", result.outcome),
-        None => {
-            eprintln!("arh-grader: valid: total_bytes {}", commas(result.primary.value.unwrap_or_default()))
-        }
-    }
     if let Some(files) = files
         && arguments.keep_files
         && result.outcome == Outcome::Valid
     {
         folder.keep(&files.archive, &files.decompressor)?;
     }
-    folder.write(&result)
+    report(&result, folder)
+}
+
+fn report(result: &RunResult, folder: &ResultFolder) -> Result<(), HostError> {
+    match result.failure() {
+        Some(failure) => eprintln!("arh-grader: {}: {failure}", result.outcome),
+        None => {
+            eprintln!("arh-grader: valid: total_bytes {}", commas(result.primary.value.unwrap_or_default()))
+        }
+    }
+    folder.write(result)
 }

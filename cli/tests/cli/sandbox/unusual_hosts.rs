@@ -70,3 +70,15 @@ fn no_core_dump_of_arh_or_of_a_program_would_hold_memory() {
         assert_eq!(std::fs::read_to_string(format!("/proc/{pid}/coredump_filter")).unwrap(), "00000000\n");
     }
 }
+
+/// Its rules come through a pipe, which holds it up before it has read any data.
+#[test]
+fn the_grader_keeps_memory_out_of_core_dumps_from_its_start() {
+    let fixture = Fixture::new("");
+    let script = "mkfifo rules; echo 0x3f >/proc/self/coredump_filter; exec $ARH-grader fetch --config rules --to kept";
+    let grader = Running::start(fixture.program("sh").args(["-ec", script]));
+    arh_testkit::eventually("the grader empties its filter", || {
+        let read = |name| std::fs::read_to_string(format!("/proc/{}/{name}", grader.pid())).unwrap();
+        (read("comm") == "arh-grader\n" && read("coredump_filter") == "00000000\n").then_some(())
+    });
+}
