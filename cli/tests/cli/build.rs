@@ -2,6 +2,7 @@
 
 use arh_contract::recipe;
 use arh_testkit::{Fixture, Ran, codec, repository};
+use nix::sys::signal::Signal;
 
 #[test]
 fn the_same_sources_give_the_same_bytes_in_any_folder() {
@@ -98,18 +99,39 @@ fn a_debug_build_is_the_same_code_with_symbols() {
     );
 }
 
+/// Sends `signal` to a build that would never end, which has the empty `tmp/` as its temporary folder.
+fn interrupt_a_build(fixture: &Fixture, signal: Signal) -> Ran {
+    let doublings: String = (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
+    fixture.write("src/compress/main.c", format!("#define M0\n{doublings}M39\n"));
+    std::fs::create_dir(fixture.path("tmp")).unwrap();
+    let arh =
+        arh_testkit::Running::start(fixture.command("arh", &["run"]).env("TMPDIR", fixture.path("tmp")));
+    arh_testkit::eventually("the sources are written", || {
+        temporary_files(fixture).contains("main.c").then_some(())
+    });
+    arh.signal(signal);
+    arh.finish()
+}
+
+fn temporary_files(fixture: &Fixture) -> String {
+    fixture.shell("find tmp -mindepth 1").stdout
+}
+
 #[test]
 fn ctrl_c_during_a_build_leaves_no_temporary_folder() {
     let fixture = Fixture::new("");
-    let doublings: String = (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
-    fixture.write("src/compress/main.c", format!("#define M0\n{doublings}M39\n")).write("tmp/.keep", "");
-    let arh =
-        arh_testkit::Running::start(fixture.command("arh", &["run"]).env("TMPDIR", fixture.path("tmp")));
-    let entries = || std::fs::read_dir(fixture.path("tmp")).unwrap().count();
-    arh_testkit::eventually("the build starts", || (entries() > 1).then_some(()));
-    arh.signal(nix::sys::signal::Signal::SIGINT);
-    Ran::exits(arh.finish(), 130);
-    assert_eq!(entries(), 1);
+    interrupt_a_build(&fixture, Signal::SIGINT).exits(130);
+    assert_eq!(temporary_files(&fixture), "");
+}
+
+#[test]
+fn the_next_build_removes_what_a_killed_one_left() {
+    let fixture = Fixture::new("");
+    interrupt_a_build(&fixture, Signal::SIGKILL);
+    assert_ne!(temporary_files(&fixture), "");
+    // A failed build is never taken from the cache.
+    fixture.set_main("compress", "nonsense").shell("TMPDIR=$PWD/tmp $ARH run").exits(1);
+    assert_eq!(temporary_files(&fixture), "");
 }
 
 #[test]
