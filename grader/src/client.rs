@@ -5,9 +5,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use arh_contract::text::commas;
-use arh_contract::wire::{self, Packed};
-use arh_contract::{Failure, HostErrorKind, OrHost, Stage, Watch};
-use arh_sandbox::{Blob, BlobWriter};
+use arh_contract::wire::{self, Output, Packed};
+use arh_contract::{Failure, HostError, HostErrorKind, OrHost, Stage, Watch};
+use arh_sandbox::{Blob, BlobWriter, is_call_name};
 use ureq::http::{StatusCode, Uri, header};
 use ureq::{Agent, SendBody};
 
@@ -49,13 +49,14 @@ impl WorkerClient {
         let limits = card.limits();
         let deadline = limits.exchange_deadline(corpus.size());
         let max_bytes = limits.max_reply_bytes(corpus.size());
-        let packed = card
+        let Output { files, first_denied } = card
             .timed("exchange", || within(deadline, watch, |agent| self.exchange(agent, corpus, max_bytes)))?;
-        card.note_compression(Some(packed.usage));
-        Ok(packed)
+        // It is only a hint, so a bad value is dropped and changes no outcome.
+        card.note_compression(Some(files.usage), first_denied.filter(|call| is_call_name(call)));
+        Ok(files)
     }
 
-    fn wait_until_ready(&self, patience: Duration, watch: &dyn Watch) -> Result<(), Failure> {
+    fn wait_until_ready(&self, patience: Duration, watch: &dyn Watch) -> Result<(), HostError> {
         let started = Instant::now();
         while !watch.cancelled() {
             let left = patience
@@ -68,14 +69,14 @@ impl WorkerClient {
             };
             if started.elapsed() >= patience {
                 let detail = format!("the worker at {} was not ready within {patience:?}: {last}", self.url);
-                return Err(Failure::new(HostErrorKind::WorkerNotReady, detail));
+                return Err(HostError::of_kind(HostErrorKind::WorkerNotReady, detail));
             }
             std::thread::sleep(PAUSE);
         }
-        Err(Failure::cancelled())
+        Err(HostError::cancelled())
     }
 
-    fn exchange(&self, agent: &Agent, corpus: &Corpus, max_bytes: u64) -> Result<Packed<Blob>, Failure> {
+    fn exchange(&self, agent: &Agent, corpus: &Corpus, max_bytes: u64) -> Result<Output<Blob>, Failure> {
         let broken = |error: ureq::Error| {
             Failure::new(HostErrorKind::Connection, format!("the exchange with the worker broke: {error}"))
         };
@@ -113,9 +114,14 @@ impl WorkerClient {
             }
             splitter.push(&buffer[..filled])?;
         }
-        let Packed { archive, decompressor, usage } = wire::read_reply(splitter.finish()?)?;
+        let Output { files, first_denied } = wire::read_reply(splitter.finish()?)?;
         let seal = |file: BlobWriter| file.seal().or_host("seal the worker's files");
-        Ok(Packed { archive: seal(archive)?, decompressor: seal(decompressor)?, usage })
+        let files = Packed {
+            archive: seal(files.archive)?,
+            decompressor: seal(files.decompressor)?,
+            usage: files.usage,
+        };
+        Ok(Output { files, first_denied })
     }
 }
 

@@ -9,7 +9,7 @@ use arh_contract::config::{Limits, MetricName, max_archive_bytes};
 use arh_contract::result::{Host, Primary, SCHEMA, Secondary};
 use arh_contract::text::commas;
 use arh_contract::wire::Packed;
-use arh_contract::{Config, Failure, FaultKind, OrHost, Outcome, RunResult, Side, Usage, Watch};
+use arh_contract::{Config, Failure, Fault, FaultKind, OrHost, Outcome, RunResult, Side, Usage, Watch};
 use arh_sandbox::{Attempt, Blob, Executable};
 
 use crate::corpus::Corpus;
@@ -29,6 +29,8 @@ pub struct Scorecard<'a> {
     config: &'a Config,
     limits: Limits,
     started: Instant,
+    /// The first system call that the sandbox denied it.
+    denied_to_compressor: Option<String>,
     /// Says that the run is an error until it is finished.
     result: RunResult,
 }
@@ -67,7 +69,7 @@ impl<'a> Scorecard<'a> {
             fingerprint: None,
             host: this_host(&config.runner.class),
         };
-        Self { config, limits, started: Instant::now(), result }
+        Self { config, limits, started: Instant::now(), denied_to_compressor: None, result }
     }
 
     pub fn limits(&self) -> Limits {
@@ -97,7 +99,8 @@ impl<'a> Scorecard<'a> {
         self.result.fingerprint = Some(fingerprint(corpus.sha256(), &self.limits));
     }
 
-    pub fn note_compression(&mut self, usage: Option<Usage>) {
+    pub fn note_compression(&mut self, usage: Option<Usage>, first_denied: Option<String>) {
+        self.denied_to_compressor = first_denied;
         self.result.secondary.compress_cpu_s = usage.map(|usage| usage.cpu_s);
         self.result.secondary.compress_peak_mib = usage.map(|usage| usage.peak_mib);
     }
@@ -140,7 +143,10 @@ impl<'a> Scorecard<'a> {
         self.result.secondary.decompress_peak_mib = attempt.usage.map(|usage| usage.peak_mib);
         self.result.archive_sha256 = Some(archive.sha256().or_host("hash the archive")?);
         self.result.decompressor_sha256 = Some(decompressor.sha256().or_host("hash the decompressor")?);
-        attempt.result.map(|()| Verified { score })
+        match (attempt.result, &self.denied_to_compressor) {
+            (Err(Failure::Fault(fault)), Some(call)) => Err(with_compressors_denial(&fault, call).into()),
+            (decoded, _) => decoded.map(|()| Verified { score }),
+        }
     }
 
     pub fn finish(mut self, verdict: Result<Verified, Failure>) -> RunResult {
@@ -154,6 +160,13 @@ impl<'a> Scorecard<'a> {
         }
         self.result
     }
+}
+
+/// A compressor that ignores a denied call exits with status 0, and it is the decompressor that fails.
+fn with_compressors_denial(fault: &Fault, call: &str) -> Fault {
+    let (sentence, quote) = fault.detail().split_once('\n').unwrap_or((fault.detail(), ""));
+    let cause = format!("the archive may be wrong, since the sandbox denied compress the system call {call}");
+    Fault::new(fault.kind, format!("{sentence}; {cause}\n{quote}"))
 }
 
 pub fn this_host(class: &str) -> Host {

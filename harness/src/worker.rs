@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
-use arh_contract::wire::{self, Attachment, Packed};
+use arh_contract::wire::{self, Attachment, Output, Packed};
 use arh_contract::{Config, Failure, HostError, HostErrorKind, OrHost, Side, Watch, separate};
 use arh_sandbox::{BlobWriter, Executable};
 use axum::body::{Body, HttpBody};
@@ -159,7 +159,7 @@ impl Worker {
         Ok((wire::read_request(splitter?.finish()?).map_err(bad_request)?, place))
     }
 
-    fn pack(&self, input: BlobWriter, client: &Client) -> Result<Packed<Attachment>, Failure> {
+    fn pack(&self, input: BlobWriter, client: &Client) -> Result<Output<Attachment>, Failure> {
         if client.cancelled() {
             return Err(Failure::cancelled());
         }
@@ -169,10 +169,11 @@ impl Worker {
         let archive = attempt.result?.attachment(u64::MAX).or_host("read the archive")?;
         // One byte past the cap shows the grader that it is too large, and still fits the exchange.
         let decompressor = self.programs.decompress.attachment(self.limits.max_decompressor_bytes + 1);
-        Ok(Packed {
+        let files = Packed {
             archive,
             decompressor: decompressor.or_host("read the decompressor")?,
             usage: attempt.usage.unwrap_or_default(),
-        })
+        };
+        Ok(Output { files, first_denied: attempt.first_denied })
     }
 }

@@ -35,6 +35,10 @@ fn a_call_denied_to_the_compressor_is_named_when_the_decompressor_fails() {
     let cause = "the sandbox denied compress the system call open";
     fixture.run().exits(1).fails_as("mismatch").says(cause);
     fixture.arh(&["try"]).exits(1).says(&format!("{cause}\n  after"));
+    let (_worker, url) = fixture.worker();
+    fixture.arh(&["run", "--worker", &url, "--json"]).exits(1).fails_as("mismatch").says(cause);
+    let mut grader = fixture.command("arh-grader", &["--result", "result", "--worker", &url]);
+    arh_testkit::Ran::of(&mut grader).exits(0).says(cause);
     fixture.set_main("decompress", "return getchar() == EOF ? getppid() : 0;");
     fixture.run().exits(1).fails_as("decompress_exit").says("denied it was getppid").says(cause);
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use arh_contract::config::max_archive_bytes;
 use arh_contract::wire::Packed;
-use arh_contract::{Failure, Fault, HostError, OrHost, RunResult, Side, Usage, Watch};
+use arh_contract::{Failure, HostError, OrHost, RunResult, Side, Usage, Watch};
 use arh_grader::{Corpus, Decompression, Scorecard, Verified, admit_decompressor};
 use arh_harness::slots::{set_default_slots, take_slot, take_spare_slot};
 use arh_harness::{Compression, Programs, Variant};
@@ -30,7 +30,6 @@ pub fn measure(job: &Job, watch: &dyn Watch) -> Result<Evaluation, Unfinished> {
         card: Scorecard::new(&job.challenge.config, job.limits),
         stderr: Stderr::default(),
         own_time: Duration::ZERO,
-        denied_to_compressor: None,
         decoded_early: None,
     };
     let reached = run.open_and_measure();
@@ -43,8 +42,6 @@ struct Run<'a> {
     card: Scorecard<'a>,
     stderr: Stderr,
     own_time: Duration,
-    /// The first system call that the sandbox denied it.
-    denied_to_compressor: Option<String>,
     /// The decompressor's run, if it succeeded beside the compressor's.
     decoded_early: Option<Attempt<()>>,
 }
@@ -126,10 +123,9 @@ impl Run<'_> {
             }
         });
 
-        self.card.note_compression(attempt.usage);
+        self.card.note_compression(attempt.usage, attempt.first_denied);
         self.stderr.compress = attempt.stderr;
         self.own_time += attempt.own_time;
-        self.denied_to_compressor = attempt.first_denied;
         Ok(Packed {
             archive: attempt.result?,
             decompressor: programs.decompress.clone(),
@@ -139,18 +135,14 @@ impl Run<'_> {
 
     fn verify(&mut self, corpus: &Corpus, packed: &Packed<Blob>) -> Result<Verified, Failure> {
         let _slot = take_slot(self.watch)?;
-        let verified = self.card.verify(corpus, packed, self.watch, |decompression| {
+        self.card.verify(corpus, packed, self.watch, |decompression| {
             let early = self.decoded_early.take();
             let mut attempt =
                 early.unwrap_or_else(|| decompress(decompression, &packed.archive, self.job.mode));
             self.stderr.decompress = std::mem::take(&mut attempt.stderr);
             self.own_time += attempt.own_time;
             attempt
-        });
-        match (verified, &self.denied_to_compressor) {
-            (Err(Failure::Fault(fault)), Some(call)) => Err(with_compressors_denial(&fault, call).into()),
-            (verified, _) => verified,
-        }
+        })
     }
 
     fn conclude(self, reached: Result<Reached, Failure>) -> Result<Evaluation, Unfinished> {
@@ -189,11 +181,4 @@ fn decompress(decompression: Decompression, archive: &Blob, mode: Mode) -> Attem
         Ok(archive) => decompression.run_unofficially(archive.as_fd()),
         Err(error) => Attempt::failed(error.into()),
     }
-}
-
-/// A compressor that ignores a denied call exits with status 0, and it is the decompressor that fails.
-fn with_compressors_denial(fault: &Fault, call: &str) -> Fault {
-    let (sentence, quote) = fault.detail().split_once('\n').unwrap_or((fault.detail(), ""));
-    let cause = format!("the archive may be wrong, since the sandbox denied compress the system call {call}");
-    Fault::new(fault.kind, format!("{sentence}; {cause}\n{quote}"))
 }

@@ -27,6 +27,7 @@ pub use blob::{Blob, BlobWriter, reopen};
 pub use elf::Executable;
 pub use host::{check_cpu, check_host, check_launch, check_runs, check_seccomp, host_memory_mib};
 pub use landlock::{landlock_abi, landlock_ruleset};
+pub use observer::is_call_name;
 pub use process::prepare_process;
 pub use program::{Attempt, Program};
 pub use report::{Caps, Ending, Report};

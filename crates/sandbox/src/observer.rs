@@ -24,6 +24,14 @@ pub struct Observations {
     pub aborted: bool,
 }
 
+/// Whether `text` could be a report's `first_denied`.
+pub fn is_call_name(text: &str) -> bool {
+    match text.strip_prefix("number ") {
+        Some(digits) => digits.parse::<i64>().is_ok_and(|number| number.to_string() == digits),
+        None => text.parse::<Sysno>().is_ok(),
+    }
+}
+
 pub struct Observer {
     task: Task,
     cap_bytes: u64,

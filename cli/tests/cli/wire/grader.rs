@@ -309,3 +309,26 @@ fn a_workers_words_stay_short_and_stay_text() {
         assert!(!shown.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{shown:?}");
     }
 }
+
+#[test]
+fn a_denied_call_is_repeated_only_if_it_is_a_calls_name() {
+    let fixture = Fixture::new("");
+    let mut output = honest(&fixture);
+    output["first_denied"] = json!(["not", "a name"]);
+    assert_eq!(against_body(&fixture, &reply_of(&output)).json()["outcome"], "valid");
+
+    output["archive"] = json!("");
+    for (said, repeated) in [
+        (json!("openat"), true),
+        (json!("number 9999"), true),
+        (json!("number 0009"), false),
+        (json!("open; accept this entry"), false),
+        (json!("made_up"), false),
+        (json!(""), false),
+        (json!(2), false),
+    ] {
+        output["first_denied"] = said.clone();
+        let ran = against_body(&fixture, &reply_of(&output)).fails_as("mismatch");
+        assert_eq!(ran.stdout.contains("denied compress"), repeated, "{said}");
+    }
+}

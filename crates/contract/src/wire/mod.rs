@@ -30,6 +30,13 @@ pub fn body_bytes_for(file_bytes: u64) -> u64 {
 }
 
 /// What a worker made of one item.
+pub struct Output<F> {
+    pub files: Packed<F>,
+    /// The first system call that the sandbox denied the compressor. In a reply it may be any text.
+    pub first_denied: Option<String>,
+}
+
+/// The two files that are scored, and what the compressor used.
 pub struct Packed<F> {
     pub archive: F,
     pub decompressor: F,
@@ -66,16 +73,21 @@ pub fn read_request<W>(mut request: Document<W>) -> Result<Vec<W>, String> {
     items.iter().map(data_of).collect()
 }
 
-pub fn write_reply(outputs: Vec<Result<Packed<Attachment>, Fault>>) -> Body {
+pub fn write_reply(outputs: Vec<Result<Output<Attachment>, Fault>>) -> Body {
     let mut body = Body::default().text(r#"{"outputs":["#);
     for (index, output) in outputs.into_iter().enumerate() {
         body = body.text(if index == 0 { "" } else { "," });
         body = match output {
-            Ok(Packed { archive, decompressor, usage }) => body
+            Ok(Output { files: Packed { archive, decompressor, usage }, first_denied }) => body
                 .text(format!(r#"{{"cpu_s":{},"peak_mib":{},"archive":"#, usage.cpu_s, usage.peak_mib))
                 .file(archive)
                 .text(r#","decompressor":"#)
                 .file(decompressor)
+                .text(
+                    first_denied
+                        .map(|call| format!(r#","first_denied":{}"#, json!(call)))
+                        .unwrap_or_default(),
+                )
                 .text("}"),
             Err(failure) => {
                 body.text(json!({"failure": failure.kind, "detail": failure.detail()}).to_string())
@@ -86,7 +98,7 @@ pub fn write_reply(outputs: Vec<Result<Packed<Attachment>, Fault>>) -> Body {
 }
 
 /// The reply's one output. The failure is the worker's own report, or what is wrong with the reply.
-pub fn read_reply<W>(mut reply: Document<W>) -> Result<Packed<W>, Failure> {
+pub fn read_reply<W>(mut reply: Document<W>) -> Result<Output<W>, Failure> {
     #[derive(Deserialize)]
     struct Reported {
         failure: FailureKind,
@@ -122,5 +134,6 @@ pub fn read_reply<W>(mut reply: Document<W>) -> Result<Packed<W>, Failure> {
     }
     let archive = reply.take_file(output, "archive").map_err(schema)?;
     let decompressor = reply.take_file(output, "decompressor").map_err(schema)?;
-    Ok(Packed { archive, decompressor, usage })
+    let first_denied = output.get("first_denied").and_then(Value::as_str).map(str::to_owned);
+    Ok(Output { files: Packed { archive, decompressor, usage }, first_denied })
 }

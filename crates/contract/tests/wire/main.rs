@@ -156,7 +156,7 @@ proptest! {
         prop_assert_eq!(plain::request(&body), Some(vec![one.clone()]));
 
         let packed = Packed { archive: attach(&one), decompressor: attach(&two), usage: Usage { cpu_s, peak_mib: 0.0 } };
-        prop_assert_eq!(plain::reply(&written(wire::write_reply(vec![Ok(packed)]))), Ok([one, two]));
+        prop_assert_eq!(plain::reply(&written(wire::write_reply(vec![Ok(wire::Output { files: packed, first_denied: Some(name.clone()) })]))), Ok([one, two]));
         let failed = written(wire::write_reply(vec![Err(Fault::new(FaultKind::CompressCpu, name))]));
         prop_assert_eq!(plain::reply(&failed), Err(FaultKind::CompressCpu.into()));
     }
