@@ -4,17 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use arh_contract::Failure;
-
 use crate::slots::slot_count;
 
 const UNPOISONED: &str = "nothing panics under this lock";
 
 /// Works through `items` until one fails. The failure reported is that of the first item, whichever came first.
-pub fn in_parallel<I: Sync, T: Send>(
+pub fn in_parallel<I: Sync, T: Send, E: Send>(
     items: &[I],
-    work: impl Fn(&I) -> Result<T, Failure> + Sync,
-) -> Result<Vec<T>, Failure> {
+    work: impl Fn(&I) -> Result<T, E> + Sync,
+) -> Result<Vec<T>, E> {
     let next = AtomicUsize::new(0);
     let failed = AtomicBool::new(false);
     let results = Mutex::new(BTreeMap::new());

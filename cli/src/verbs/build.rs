@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use arh_contract::config::FILE_NAME;
 use arh_contract::recipe::TREE_INCLUDE_FLAGS;
 use arh_contract::text::commas;
-use arh_contract::{Failure, HostError, OrHost, Unwatched};
+use arh_contract::{Failure, FaultKind, HostError, OrHost, Unwatched};
 use arh_engine::Challenge;
 use arh_grader::write_atomically;
 use arh_harness::{Variant, editor_flags, language_of};
@@ -45,7 +45,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         .sources
         .load(&challenge)?
         .and_then(|tree| challenge.build(&tree, &variant, &context.ui.progress));
-    let write = |name: &str, program: &Blob| -> Result<Written, Failure> {
+    let write = |name: &str, program: &Blob| -> Result<Written, HostError> {
         let path = options.out.join(name);
         let write = || {
             std::fs::create_dir_all(&options.out)?;
@@ -57,7 +57,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     };
     let written = built.and_then(|built| {
         let both = [write("compress", &built.compress)?, write("decompress", &built.decompress)?];
-        Ok((both, built.warnings))
+        Ok((both, warnings_with_real_paths(&options.sources, &challenge, &built.warnings)))
     });
     match written {
         Ok((both, warnings)) => {
@@ -85,6 +85,16 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
             Ok(failure.outcome().into())
         }
     }
+}
+
+/// Warnings name files as a failed build's errors do.
+pub(super) fn warnings_with_real_paths(
+    sources: &SourceOptions,
+    challenge: &Challenge,
+    warnings: &str,
+) -> String {
+    let renamed = sources.with_real_paths(challenge, Failure::new(FaultKind::BuildFailed, warnings));
+    renamed.detail().lines().flat_map(|line| [line, "\n"]).collect()
 }
 
 /// clangd looks for this file in the parents of a source.

@@ -1,6 +1,7 @@
 use arh_client::{TrialError, TrialRequest};
 use arh_contract::Failure;
 
+use super::build::warnings_with_real_paths;
 use crate::context::{ChangeOptions, Context, DataOptions};
 use crate::exit::{Exit, Stop};
 
@@ -50,6 +51,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let remarks = |remark: &str| context.ui.note(remark);
     let mut report = request.run(&challenge, history.as_deref(), &context.ui.progress, &remarks)?;
     for look in &mut report.looks {
+        look.warnings = warnings_with_real_paths(sources, &challenge, &look.warnings);
         let failure = look.failure.zip(look.detail.take()).map(|(kind, detail)| Failure::new(kind, detail));
         look.detail = failure.map(|failure| sources.with_real_paths(&challenge, failure).detail().into());
     }

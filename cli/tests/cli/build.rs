@@ -188,6 +188,16 @@ fn warnings_and_sources_that_are_not_built_are_shown_each_time() {
 }
 
 #[test]
+fn warnings_name_the_folder_that_was_given() {
+    let fixture = Fixture::new("");
+    fixture.write("src/common/old.c", "#warning old\n").shell("mv src idea").exits(0);
+    for verb in [&["try"][..], &["build", "--out", "bin"]] {
+        let ran = fixture.arh(&[verb, &["--src", "idea"]].concat());
+        ran.exits(0).says("idea/common/old.c:1:2: warning");
+    }
+}
+
+#[test]
 fn every_kind_of_source_is_built_and_the_script_gives_the_same_bytes() {
     let fixture = Fixture::new("");
     fixture

@@ -52,7 +52,7 @@ fn run_in_time(bench: &Bench, subject: Built, parts: &mut Vec<Part>) -> Result<(
         [&|| scale::check(pair), &|| tails::check(pair), &|| unrelated::check(pair, &shown), &|| {
             determinism::check(pair)
         }];
-    let ended = in_parallel(&checks, |check| Ok(separate(check())?))?;
+    let ended = in_parallel(&checks, |check| separate(check()))?;
     let missed = ended.iter().find_map(|ended| ended.as_ref().err()).cloned();
     parts.extend(ended.into_iter().flatten());
     parts.sort_by_key(Part::check);

@@ -87,7 +87,7 @@ impl Runs<'_> {
     }
 
     /// It is known to decode, so only its compressor runs, and only once for each prefix. `None` if it fails.
-    fn look_at_incumbent(&self, tree: &Tree) -> Result<Option<Look>, Failure> {
+    fn look_at_incumbent(&self, tree: &Tree) -> Result<Option<Look>, HostError> {
         let mut looks = self.compress_only(&[self.build(tree, &[])?], Reuse::Take(0))?;
         Ok(looks.pop().filter(|look| look.failure.is_none()))
     }
@@ -104,7 +104,7 @@ impl Runs<'_> {
         Ok(look)
     }
 
-    fn compress_only(&self, settings: &[Setting], reuse: Reuse) -> Result<Vec<Look>, Failure> {
+    fn compress_only(&self, settings: &[Setting], reuse: Reuse) -> Result<Vec<Look>, HostError> {
         let mut looks = Vec::new();
         let mut work = Vec::new();
         for (index, setting) in settings.iter().enumerate() {
@@ -117,7 +117,7 @@ impl Runs<'_> {
         work.sort_by_key(|(_, _, prefix)| Reverse(prefix.size()));
         let evaluations = in_parallel(&work, |(_, built, prefix)| {
             let job = Job { extent: Extent::CompressOnly, reuse, ..self.job(built, prefix) };
-            Ok(evaluate(&job, &StageOnly(self.watch))?)
+            evaluate(&job, &StageOnly(self.watch))
         })?;
         for ((index, _, prefix), evaluation) in work.iter().zip(&evaluations).rev() {
             looks[*index].add(prefix.size(), evaluation);
