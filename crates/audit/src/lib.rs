@@ -8,12 +8,13 @@ mod files;
 mod generate;
 mod instructions;
 mod report;
+mod request;
 mod sources;
 
 use std::time::Duration;
 
-use arh_contract::{Failure, Fault, HostError, Tree, Watch, separate};
-use arh_engine::{Built, Challenge, Data};
+use arh_contract::{Failure, Fault, HostError, separate};
+use arh_engine::{Built, Data};
 use arh_harness::Variant;
 
 use bench::Bench;
@@ -22,26 +23,7 @@ pub use deadline::job_deadline;
 pub use files::check_named_paths;
 use report::Part;
 pub use report::{Check, Depth, Finding, Report, Section};
-
-#[derive(Clone, Copy)]
-pub struct Audit<'a> {
-    pub challenge: &'a Challenge,
-    pub subject: &'a Tree,
-    pub beside: Option<Beside<'a>>,
-    pub depth: Depth,
-    /// Gives the private sets' file names and figures. Only for the owner's eyes.
-    pub show_private: bool,
-    pub watch: &'a dyn Watch,
-}
-
-/// The entry that the subject is compared with.
-#[derive(Clone, Copy)]
-pub struct Beside<'a> {
-    pub id: u64,
-    pub tree: &'a Tree,
-    /// The subject's score and this entry's. Without them, the gain is measured on the start of the corpus.
-    pub totals: Option<(u64, u64)>,
-}
+pub use request::{Audit, Beside};
 
 impl Audit<'_> {
     /// With no deadline. A fault is that of a subject which does not build.

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use arh_contract::digest::sha256;
 
-use crate::Cache;
+use crate::folder::Cache;
 
 /// It only saves time, so an entry that cannot be read or written is no error.
 pub struct Memo {
@@ -17,7 +17,7 @@ pub struct Memo {
 
 impl Cache {
     pub fn memo(&self, name: &str, max_entries: usize) -> Memo {
-        Memo { folder: self.root.join(name), max_entries }
+        Memo { folder: self.root().join(name), max_entries }
     }
 }
 

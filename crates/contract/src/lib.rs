@@ -9,12 +9,14 @@ pub mod recipe;
 pub mod result;
 pub mod text;
 pub mod tree;
+mod usage;
 pub mod watch;
 pub mod wire;
 
 pub use config::Config;
 pub use failure::{Failure, Fault, HostError, OrHost, Outcome, Side, separate};
 pub use kind::{FailureKind, FaultKind, HostErrorKind};
-pub use result::{RunResult, Usage};
+pub use result::RunResult;
 pub use tree::Tree;
+pub use usage::Usage;
 pub use watch::{Stage, Unwatched, Watch};

@@ -9,13 +9,6 @@ use crate::{Failure, FailureKind, Outcome};
 
 pub const SCHEMA: u32 = 1;
 
-/// What one program used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
-    pub cpu_s: f64,
-    pub peak_mib: f64,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunResult {
     pub schema: u32,

@@ -7,7 +7,7 @@ use arh_contract::text::{commas, shorten};
 use arh_contract::{Failure, HostError, OrHost, Side, Tree};
 use arh_engine::Built;
 
-use super::Pair;
+use super::pair::Pair;
 use crate::Depth;
 use crate::bench::Bench;
 use crate::codec::{Codec, Trip};

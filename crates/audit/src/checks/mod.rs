@@ -2,6 +2,7 @@
 
 mod determinism;
 mod ladder;
+mod pair;
 mod private;
 mod samples;
 mod scale;
@@ -9,27 +10,14 @@ mod sets;
 mod tails;
 mod unrelated;
 
-use std::time::SystemTime;
-
 use arh_contract::{Failure, HostError, separate};
 use arh_engine::Built;
 use arh_harness::in_parallel;
 
-use crate::Depth;
 use crate::bench::Bench;
-use crate::codec::Codec;
 use crate::report::{Check, Part};
+use pair::Pair;
 use sets::Set;
-
-/// The codec under audit, and the one that it is compared with.
-struct Pair<'a> {
-    bench: &'a Bench<'a>,
-    subject: Codec<'a>,
-    /// `None` too if it does not build, and then every finding is new.
-    beside: Option<Codec<'a>>,
-    /// A time after each codec's first run.
-    probed: SystemTime,
-}
 
 type RunCheck<'a> = dyn Fn() -> Result<Part, Failure> + Sync + 'a;
 
@@ -65,39 +53,4 @@ fn run_in_time(bench: &Bench, subject: Built, parts: &mut Vec<Part>) -> Result<(
         private::check(pair, &hidden, unrelated)?;
     }
     Ok(())
-}
-
-impl<'a> Pair<'a> {
-    fn new(bench: &'a Bench<'a>, subject: Built) -> Result<Self, Failure> {
-        let beside =
-            bench.audit.beside.map(|beside| bench.try_build(beside.tree, false)).transpose()?.flatten();
-        Ok(Self {
-            bench,
-            subject: Codec::new(bench, subject)?,
-            beside: beside.map(|built| Codec::new(bench, built)).transpose()?,
-            probed: SystemTime::now(),
-        })
-    }
-
-    fn depth(&self) -> Depth {
-        self.bench.audit.depth
-    }
-
-    /// Does `work` with the subject and with the codec beside it, at once.
-    fn both<T: Send + Clone>(
-        &self,
-        work: impl Fn(&Codec<'a>) -> Result<T, Failure> + Sync,
-    ) -> Result<(T, Option<T>), Failure> {
-        let other = self.beside.as_ref().filter(|beside| beside.built.hash != self.subject.built.hash);
-        let codecs: Vec<_> = [&self.subject].into_iter().chain(other).collect();
-        let mut done = in_parallel(&codecs, |codec| work(codec))?;
-        let subject = done[0].clone();
-        let beside = if self.beside.is_some() { done.pop() } else { None };
-        Ok((subject, beside))
-    }
-
-    /// `always`, then `compared` if there is a codec to compare with.
-    fn columns(&self, always: &[&'static str], compared: &[&'static str]) -> Vec<&'static str> {
-        [always, if self.beside.is_some() { compared } else { &[] }].concat()
-    }
 }

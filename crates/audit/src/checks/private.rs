@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use arh_contract::{Failure, HostError, Watch};
 use arh_grader::Corpus;
 
+use super::pair::Pair;
+use super::samples;
 use super::sets::Set;
-use super::{Pair, samples};
 use crate::report::Part;
 
 const SHORTEST_TIME: Duration = Duration::from_secs(1);

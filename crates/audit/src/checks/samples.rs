@@ -9,7 +9,7 @@ use arh_engine::Reuse;
 use arh_grader::Corpus;
 use arh_harness::in_parallel;
 
-use super::Pair;
+use super::pair::Pair;
 use super::sets::Set;
 use crate::bench::input;
 use crate::codec::Trip;

@@ -2,8 +2,8 @@
 
 use arh_contract::Failure;
 
-use super::Pair;
 use super::ladder::{Ladder, Step};
+use super::pair::Pair;
 use crate::Depth;
 use crate::report::{Check, Part};
 

@@ -4,7 +4,7 @@ use arh_contract::Failure;
 use arh_contract::text::commas;
 use arh_harness::in_parallel;
 
-use super::Pair;
+use super::pair::Pair;
 use crate::bench::{LARGE_BYTES, SMALL_BYTES, input};
 use crate::codec::Trip;
 use crate::report::{Check, Part};

@@ -3,7 +3,7 @@
 use arh_contract::Failure;
 use arh_contract::text::commas;
 
-use super::Pair;
+use super::pair::Pair;
 use super::samples::{self, Flaw, Sample};
 use super::sets::Set;
 use crate::Depth;

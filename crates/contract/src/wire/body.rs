@@ -5,10 +5,13 @@ use std::io::{self, Cursor, Read};
 
 use base64::Engine;
 
-use super::{Attachment, BASE64};
+use super::alphabet::BASE64;
 
 /// A multiple of three, so that only a file's last piece is padded.
 const PIECE_BYTES: u64 = 3 << 16;
+
+/// A file to send, and its length.
+pub type Attachment = (Box<dyn Read + Send>, u64);
 
 enum Part {
     Text(String),

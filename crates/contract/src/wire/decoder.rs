@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use base64::Engine;
 
-use super::BASE64;
+use super::alphabet::BASE64;
 
 const BATCH_SYMBOLS: usize = 128 << 10;
 

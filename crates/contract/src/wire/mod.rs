@@ -3,26 +3,20 @@
 //! A body holds whole files as base64, so it is never in memory: [`Splitter`] streams those strings into
 //! files and leaves a small skeleton for serde_json, and [`Body`] streams them back out.
 
+mod alphabet;
 mod body;
 mod decoder;
 mod splitter;
 
-use std::io::{Read, Write};
-use std::sync::LazyLock;
+use std::io::Write;
 
-use base64::engine::Simd;
-use base64::engine::general_purpose::PAD;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{Failure, FailureKind, Fault, HostErrorKind, Usage};
 
-pub use body::Body;
-pub use splitter::{Document, Splitter};
-
-pub const MAX_ITEMS: usize = 16;
-
-static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(PAD));
+pub use body::{Attachment, Body};
+pub use splitter::{Document, MAX_ITEMS, Splitter};
 
 /// The size of a body that carries `file_bytes`, with room for escapes such as `\/` and for the JSON around it.
 pub fn body_bytes_for(file_bytes: u64) -> u64 {
@@ -42,9 +36,6 @@ pub struct Packed<F> {
     pub decompressor: F,
     pub usage: Usage,
 }
-
-/// A file to send, and its length.
-pub type Attachment = (Box<dyn Read + Send>, u64);
 
 pub fn request_splitter<W: Write>(new_file: fn() -> std::io::Result<W>) -> Splitter<W> {
     Splitter::new(&["data"], new_file)

@@ -7,10 +7,10 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use super::MAX_ITEMS;
 use super::decoder::Decoder;
 use crate::{HostError, HostErrorKind, OrHost};
 
+pub const MAX_ITEMS: usize = 16;
 const MAX_SKELETON_BYTES: usize = 256 << 10;
 /// Longer strings lose their tail: no key or detail needs more.
 const MAX_STRING_BYTES: usize = 16 << 10;
