@@ -113,18 +113,12 @@ fn grade(
             .or_host("handle signals")?;
     }
     let mut card = Scorecard::new(config, config.limits);
-    if let Err(error) = arh_sandbox::check_host() {
-        return report(&card.finish(Err(error.into())), folder);
-    }
-    let pinned = PinnedCorpus(config);
-    let mut folders = [Path::new(HELD_OUT_FOLDER)].into_iter().chain(arguments.corpus_dir.as_deref());
-    let corpus = card.timed("corpus", || {
-        match (&arguments.corpus, folders.find_map(|folder| pinned.find_in(folder))) {
-            (Some(other), _) => Corpus::open(other),
-            (None, Some(found)) => pinned.open(&found),
-            (None, None) => pinned.open_or_fetch(&Unwatched),
-        }
-    })?;
+    let opened =
+        arh_sandbox::check_host().and_then(|()| card.timed("corpus", || open_corpus(arguments, config)));
+    let corpus = match opened {
+        Ok(corpus) => corpus,
+        Err(error) => return report(&card.finish(Err(error.into())), folder),
+    };
     card.note_corpus(&corpus);
     let patience = arguments.startup_timeout.unwrap_or(Duration::from_secs(config.runner.startup_timeout_s));
     let mut files = None;
@@ -141,6 +135,16 @@ fn grade(
         folder.keep(&files.archive, &files.decompressor)?;
     }
     report(&result, folder)
+}
+
+fn open_corpus(arguments: &Arguments, config: &Config) -> Result<Corpus, HostError> {
+    let pinned = PinnedCorpus(config);
+    let mut folders = [Path::new(HELD_OUT_FOLDER)].into_iter().chain(arguments.corpus_dir.as_deref());
+    match (&arguments.corpus, folders.find_map(|folder| pinned.find_in(folder))) {
+        (Some(other), _) => Corpus::open(other),
+        (None, Some(found)) => pinned.open(&found),
+        (None, None) => pinned.open_or_fetch(&Unwatched),
+    }
 }
 
 fn report(result: &RunResult, folder: &ResultFolder) -> Result<(), HostError> {
