@@ -55,7 +55,7 @@ pub enum Verb {
     Log(history::LogOptions),
     /// Show one entry
     Show(history::ShowOptions),
-    /// Write an entry's sources to a folder, and record it as their base
+    /// Write an entry's sources to a folder, and record it as the folder's parent
     Checkout(checkout::Options),
     /// Merge your changes onto the incumbent
     Rebase(checkout::RebaseOptions),
@@ -63,10 +63,12 @@ pub enum Verb {
     Loop(crate::verbs::agents::LoopOptions),
     /// Serve the agent's verbs as MCP tools on standard input and output
     Mcp,
-    /// Approve or reject a held entry
+    /// Approve or reject a held entry, or sign off an accepted one
     Review(owner::ReviewOptions),
-    /// Take out an entry and all that are built on it
+    /// Take out what an entry was the first to add, and every entry that keeps it
     Revoke(owner::RevokeOptions),
+    /// Undo a revocation
+    Reinstate(owner::ReinstateOptions),
     /// Start a new round after a change of rules, keeping the history
     Round(owner::RoundOptions),
     /// Check that a codec holds up beyond the scored file
@@ -82,7 +84,7 @@ pub enum Verb {
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Work through the queue; `submit --no-wait` starts this
-    #[command(name = arh_ledger::local::DRAIN_VERB, hide = true)]
+    #[command(name = arh_fleet::local::DRAIN_VERB, hide = true)]
     Drain,
 }
 

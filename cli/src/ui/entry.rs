@@ -1,12 +1,13 @@
 //! Entries and the challenge's standing, for people.
 
-use arh_api::{EntryView, Overview, Summary};
+use arh_api::{EntryView, Overview, SettingsChange, Summary, UnfinishedJob};
 use arh_contract::text::{commas, shorten, signed};
 
 use super::result::figures;
 use super::table::{row, table};
 
 const NOTE_COLUMN_BYTES: usize = 72;
+const CAUSE_BYTES: usize = 200;
 
 pub fn describe(entry: &EntryView) -> String {
     let summary = &entry.summary;
@@ -47,6 +48,16 @@ pub fn log(entries: &[Summary]) -> String {
     if entries.is_empty() {
         return "no entries".into();
     }
+    let mut text = entry_table(entries);
+    for entry in entries {
+        for SettingsChange { at, key, from, to } in entry.settings_changes.iter().rev() {
+            text += &format!("after entry {}, at {at:.0}: {key} changed from {from} to {to}\n", entry.id);
+        }
+    }
+    text
+}
+
+pub fn entry_table(entries: &[Summary]) -> String {
     let line = |entry: &Summary| {
         let status = entry
             .failure
@@ -63,7 +74,7 @@ pub fn log(entries: &[Summary]) -> String {
         .chain(entries.iter().map(line))
         .collect();
     let unverified = entries.iter().any(|entry| entry.total_bytes.is_some() && !entry.verified);
-    table("rlrrrll", &rows) + if unverified { "~ unverified: the decompressor was not run" } else { "" }
+    table("rlrrrll", &rows) + if unverified { "~ unverified: the decompressor was not run\n" } else { "" }
 }
 
 pub fn overview(overview: &Overview) -> String {
@@ -103,6 +114,12 @@ pub fn overview(overview: &Overview) -> String {
         commas(overview.corpus_bytes),
         table("lrl", &rows)
     );
+    for UnfinishedJob { id, failures, cause, retried } in &overview.unfinished {
+        let next = if *retried { "it is retried".into() } else { format!("`arh wait {id}` queues it again") };
+        let cause = shorten(cause.lines().next().unwrap_or_default(), CAUSE_BYTES);
+        text +=
+            &format!("Entry {id}: {failures} of its jobs did not finish, and {next}. The latest: {cause}\n");
+    }
     text.extend(overview.closes_at.map(|closes_at| format!("Closing time: {closes_at:.0}\n")));
     if overview.rules_changed {
         text += "The rules have changed since this round began; `arh round` starts a new one.\n";

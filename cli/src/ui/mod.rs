@@ -7,6 +7,7 @@ mod interrupt;
 pub mod logging;
 mod progress;
 pub mod result;
+pub mod revocation;
 pub mod table;
 pub mod trial;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use arh_api::{EntryId, KeptFile, LogQuery, Status};
-use arh_client::kept_file;
+use arh_client::{EntryWithDiff, kept_file};
 use arh_grader::ResultFolder;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantNames;
@@ -75,9 +75,7 @@ pub fn show(options: ShowOptions, context: &Context) -> Result<Exit, Stop> {
     if !options.diff {
         context.ui.answer(&view, entry::describe);
     } else if context.ui.json {
-        let mut document = serde_json::json!(view);
-        document["diff"] = String::from_utf8_lossy(&client.diff(id)?).into();
-        context.ui.answer(&document, |_| String::new());
+        context.ui.answer(&EntryWithDiff::fetch(&*client, view)?, |_| String::new());
     } else {
         context.ui.file(&client.diff(id)?);
     }

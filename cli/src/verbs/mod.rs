@@ -44,6 +44,7 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Mcp => agents::mcp(context),
         Verb::Review(options) => owner::review(options, context),
         Verb::Revoke(options) => owner::revoke(options, context),
+        Verb::Reinstate(options) => owner::reinstate(options, context),
         Verb::Round(options) => owner::round(options, context),
         Verb::Audit(options) => audit::run(options, context),
         Verb::Export(options) => export::run(options, context),
@@ -61,8 +62,6 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
             context.ui.file(&script);
             Ok(Exit::Good)
         }
-        Verb::Drain => {
-            Ok(context.local_client(context.challenge()?)?.drain_in_turn().map(|()| Exit::Good)?)
-        }
+        Verb::Drain => Ok(context.local_client(context.challenge()?)?.drain().map(|()| Exit::Good)?),
     }
 }

@@ -3,8 +3,11 @@
 use std::io::Write;
 use std::time::Duration;
 
+use arh_contract::Tree;
+
 use crate::{
-    EntryId, EntryView, KeptFile, LogQuery, Overview, Result, ReviewDecision, Sources, SubmitRequest, Summary,
+    EntryId, EntryView, KeptFile, LogQuery, Overview, Result, ReviewDecision, Revocation, RevokeRequest,
+    Sources, SubmitRequest, Summary,
 };
 
 /// Each call blocks. Only [`Client::wait`] waits for a verdict.
@@ -22,7 +25,11 @@ pub trait Client: Send + Sync {
     fn submit(&self, request: SubmitRequest) -> Result<EntryView>;
     fn cancel(&self, id: EntryId) -> Result<EntryView>;
     fn review(&self, id: EntryId, verdict: ReviewDecision, reason: &str) -> Result<EntryView>;
-    fn revoke(&self, id: EntryId, reason: &str) -> Result<EntryView>;
+    /// Returns once the gate has been played again, as [`Client::reinstate`] does.
+    fn revoke(&self, id: EntryId, request: &RevokeRequest) -> Result<Revocation>;
+    fn reinstate(&self, id: EntryId, reason: &str) -> Result<Revocation>;
+    /// From `sources`, or else the incumbent's. Gives the round's baseline.
+    fn new_round(&self, sources: Option<Tree>, note: &str) -> Result<EntryView>;
 
     /// Waits until the entry is decided, the host's faults hold it up, or `timeout` passes, and gives it as it is.
     ///

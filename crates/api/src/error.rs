@@ -20,12 +20,6 @@ pub enum Error {
     Host(String),
 }
 
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        Self::Host(format!("the history's database failed, and nothing was half done: {error}"))
-    }
-}
-
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
         Self::Host(format!("a record in the history cannot be read: {error}"))

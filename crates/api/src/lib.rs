@@ -5,7 +5,7 @@ mod error;
 mod types;
 pub mod wire;
 
-pub use arh_gate::{EntryId, Status};
+pub use arh_gate::{EntryId, SettingsChange, Status};
 pub use client::Client;
 pub use error::{Error, Result};
 pub use types::*;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use arh_contract::result::{Host, Secondary};
 use arh_contract::{FailureKind, RunResult};
-use arh_gate::Entry;
+use arh_gate::{Entry, EntryId, SettingsChange, Status};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{EntryId, Error, Result, Status};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -74,10 +74,12 @@ pub struct Summary {
     pub status: Status,
     /// Whether the gate has yet to decide it.
     pub pending: bool,
+    /// The metric's value.
+    pub score: Option<u64>,
     pub total_bytes: Option<u64>,
     /// False if the decompressor was skipped because the size could not count; such an entry never ranks.
     pub verified: bool,
-    /// Bytes under the incumbent of its moment; negative if over.
+    /// How far under the incumbent of its moment; negative if over.
     pub gain: Option<i64>,
     /// Of both sides.
     pub cpu_s: Option<f64>,
@@ -90,19 +92,23 @@ pub struct Summary {
     pub round: u64,
     pub submitted_at: Timestamp,
     pub decided_at: Option<Timestamp>,
+    /// The changes of `[gate]` and `[audit]` between this entry and the next.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settings_changes: Vec<SettingsChange>,
 }
 
 impl From<&Entry> for Summary {
     fn from(entry: &Entry) -> Self {
         let measured = entry.measurement.as_ref();
         let error = entry.error.as_ref().filter(|_| entry.status == Status::Error);
-        let fault = measured.and_then(|measured| measured.failure.as_ref());
+        let fault = measured.and_then(|measured| measured.fault.as_ref());
         Self {
             id: entry.id,
             status: entry.status,
             pending: entry.pending,
-            total_bytes: entry.total_bytes(),
-            verified: measured.is_some_and(|measured| measured.verified),
+            score: entry.score(),
+            total_bytes: measured.and_then(|measured| measured.total_bytes()),
+            verified: entry.is_verified(),
             gain: entry.gain,
             cpu_s: measured.and_then(|measured| measured.cpu_s()),
             class: measured.map(|measured| measured.host.class.clone()),
@@ -113,6 +119,7 @@ impl From<&Entry> for Summary {
             round: entry.submission.round,
             submitted_at: entry.submitted_at,
             decided_at: entry.decided_at,
+            settings_changes: entry.settings_changes.clone(),
         }
     }
 }
@@ -174,12 +181,15 @@ pub struct Overview {
     pub to_beat: Option<u64>,
     /// A total below this is held for the owner.
     pub held_below: Option<u64>,
-    /// The bytes that this round's incumbents gained without the owner's approval.
+    /// What incumbents gained, in all rounds, without the owner's approval or sign-off.
     pub unreviewed_gain: u64,
     pub entries: u64,
     pub pending: u64,
     /// The first 20 of the pending, in order.
     pub queue: Vec<Summary>,
+    /// Of those, and of the latest 20 that the gate stepped over.
+    #[serde(default)]
+    pub unfinished: Vec<UnfinishedJob>,
     pub held: Vec<EntryId>,
     pub closes_at: Option<Timestamp>,
     /// The number of the latest event.
@@ -226,4 +236,61 @@ pub struct Token {
     pub name: String,
     pub role: Role,
     pub created_at: Timestamp,
+}
+
+/// An event of the history, without its contents.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Notice {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub entry: EntryId,
+    /// Such as `submitted`, `started`, `measured` or `decided`.
+    pub event: &'static str,
+    /// The verdict, for `decided`.
+    pub status: Option<Status>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Author {
+    pub name: String,
+    pub gain: u64,
+    pub accepted: u64,
+    /// In all rounds.
+    pub entries: u64,
+}
+
+/// An entry whose latest job did not finish, through no fault of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct UnfinishedJob {
+    pub id: EntryId,
+    /// In a row.
+    pub failures: u32,
+    pub cause: String,
+    /// False once the gate has stepped over it.
+    pub retried: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RevokeRequest {
+    /// A dry run needs none.
+    #[serde(default)]
+    pub reason: String,
+    /// Say what it would do, and do nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// What revoking or reinstating an entry did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Revocation {
+    #[serde(flatten)]
+    pub entry: EntryView,
+    /// The entries that were taken out, as they were; or those that came back, as they are.
+    pub affected: Vec<Summary>,
+    /// Earlier entries that already had some of what it added to its base. That part is not revoked.
+    pub earlier_sources: Vec<EntryId>,
+    /// As far as the measurements that there are can tell.
+    pub new_incumbent: EntryId,
+    pub dry_run: bool,
 }

@@ -113,7 +113,8 @@ pub struct Review {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Revocation {
+pub struct Reinstatement {
+    #[serde(default)]
     pub reason: String,
 }
 

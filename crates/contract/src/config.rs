@@ -97,6 +97,15 @@ pub enum MetricName {
     TotalBytes,
 }
 
+impl MetricName {
+    /// What a score counts, for people.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::TotalBytes => "bytes",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CorpusPin {

@@ -5,23 +5,42 @@ use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use arh_api::{EntryId, Result, Status};
-use arh_gate::Entry;
 use arh_ledger::Ledger;
-use arh_ledger::local::{Claims, default_jobs};
+use jiff::Timestamp;
 use tokio::sync::watch;
 
 use crate::handler::Handler;
 use crate::lane::Lane;
+use crate::local::{Claims, default_jobs};
+use crate::notice::Notice;
 use crate::queue::Queue;
-use crate::{Notice, Settings, say, slot};
+use crate::{policy, slot};
 
 /// How often it looks for other processes' events.
 const POLL: Duration = Duration::from_millis(100);
 /// Leases and pauses run out without an event.
 const LONGEST_BETWEEN_PASSES: Duration = Duration::from_millis(500);
-/// After each of the host's faults an entry waits twice as long.
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+pub const DEFAULT_LEASE_S: u64 = 30;
+/// A few heartbeats.
+pub const SHORTEST_LEASE_S: u64 = 3;
+
+/// The server's.
+#[derive(Clone)]
+pub struct Settings {
+    /// The PostgreSQL database that the ledger is in, if it is not in `.arh/`.
+    pub database_url: Option<String>,
+    /// How many jobs the server runs itself. By default, as many as the machine holds, or none with PostgreSQL.
+    pub jobs: Option<usize>,
+    /// How long a runner may be silent before its jobs go to others.
+    pub lease: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { database_url: None, jobs: None, lease: Duration::from_secs(DEFAULT_LEASE_S) }
+    }
+}
 
 /// Works until `shutdown`, and then until the jobs that this process has in hand are done.
 pub async fn dispatch(ledger: Ledger, settings: Settings, shutdown: impl Future<Output = ()>) -> Result<()> {
@@ -31,11 +50,11 @@ pub async fn dispatch(ledger: Ledger, settings: Settings, shutdown: impl Future<
         None if is_local => default_jobs(ledger.challenge())?,
         None => 0,
     };
-    let claims = is_local.then(|| Claims::with_slots(ledger.challenge(), jobs));
+    let claims = is_local.then(|| Claims::new(ledger.challenge(), jobs));
     let queue = Queue::open(settings.database_url.as_deref()).await?;
     // The history can still be read, so this does not stop the server.
     if let Err(error) = ledger.adopt_rules().await {
-        say(error);
+        tracing::warn!("{error}");
     }
 
     let (drain, draining) = watch::channel(false);
@@ -51,7 +70,6 @@ pub async fn dispatch(ledger: Ledger, settings: Settings, shutdown: impl Future<
         claims,
         lease: settings.lease,
         in_touch: Instant::now()..Instant::now(),
-        faults_seen: HashMap::new(),
     };
     tokio::select! {
         _ = working => {}
@@ -67,8 +85,6 @@ struct Dispatcher<'a> {
     lease: Duration,
     /// The latest stretch of time in which the database answered.
     in_touch: std::ops::Range<Instant>,
-    /// When each entry was first seen with its present count of the host's faults.
-    faults_seen: HashMap<(EntryId, u32), Instant>,
 }
 
 impl Dispatcher<'_> {
@@ -99,22 +115,23 @@ impl Dispatcher<'_> {
         self.queue.sweep(lane).await?;
         self.expire_leases(lane).await?;
         if let Some(claims) = &self.claims {
-            claims.release_abandoned(self.ledger).await?;
+            claims.record_abandoned(self.ledger).await?;
         }
 
         // In this order: a job that ends between the two readings still has its task, and is not sent again.
         let wanted = self.ledger.wanting_work().await?;
         let waiting: HashMap<EntryId, bool> =
             self.queue.tasks().await?.iter().map(|task| (task.entry, task.waiting)).collect();
-        self.note_faults(&wanted);
+        let now = Timestamp::now();
         let mut missing = Vec::new();
         for entry in &wanted {
             match (entry.status, waiting.get(&entry.id)) {
                 (Status::Running, None | Some(true)) if self.claims.is_none() => {
-                    self.ledger.release(entry).await?
+                    self.ledger.record_abandoned(entry).await?
                 }
-                (Status::Running, _) | (_, Some(_)) => {}
-                (_, None) => missing.extend(Some(entry).filter(|entry| !self.is_pausing(entry))),
+                // apalis could delay a task, but it orders tasks by that same time, and the gate's order must hold.
+                (_, None) if policy::is_due(entry, now) => missing.push(entry),
+                _ => {}
             }
         }
         self.queue.push(lane, &missing).await
@@ -128,23 +145,8 @@ impl Dispatcher<'_> {
         }
         self.in_touch.end = now;
         if now - self.in_touch.start >= self.lease && self.queue.expire(lane, self.lease).await? > 0 {
-            say(format_args!(
-                "a runner has been silent for {} s; its jobs go to others",
-                self.lease.as_secs()
-            ));
+            tracing::warn!("a runner has been silent for {} s; its jobs go to others", self.lease.as_secs());
         }
         Ok(())
-    }
-
-    fn note_faults(&mut self, wanted: &[Entry]) {
-        let faults = wanted.iter().filter(|entry| entry.errors > 0).map(|entry| (entry.id, entry.errors));
-        let seen_at = |fault| (fault, self.faults_seen.get(&fault).copied().unwrap_or_else(Instant::now));
-        self.faults_seen = faults.map(seen_at).collect();
-    }
-
-    fn is_pausing(&self, entry: &Entry) -> bool {
-        self.faults_seen.get(&(entry.id, entry.errors)).is_some_and(|seen| {
-            seen.elapsed() < LONGEST_PAUSE.min(FIRST_PAUSE * 2u32.saturating_pow(entry.errors - 1))
-        })
     }
 }

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use arh_api::{EntryId, Result};
 use arh_contract::Unwatched;
-use arh_ledger::local::{Claim, Claims};
-use arh_ledger::{Ledger, Performed};
+use arh_ledger::Ledger;
 use tokio::sync::watch;
 
-use crate::say;
+use crate::job::{self, Performed};
+use crate::local::{Claim, Claims};
 
 const CLAIM_POLL: Duration = Duration::from_millis(50);
 
@@ -26,10 +26,10 @@ impl Handler {
     pub async fn handle(&self, id: EntryId) -> bool {
         let failure = match self.perform(id).await {
             Ok(Performed::Done) => return true,
-            Ok(Performed::Errored(failure)) => failure.to_string(),
+            Ok(Performed::Failed(failure)) => failure.to_string(),
             Err(error) => error.to_string(),
         };
-        say(format_args!("entry {id}: {failure}"));
+        tracing::warn!("entry {id}: {failure}");
         false
     }
 
@@ -42,10 +42,10 @@ impl Handler {
             None => None,
         };
         let started = Instant::now();
-        say(format_args!("entry {id}: taken"));
-        let performed = self.ledger.perform(id, Arc::new(Unwatched)).await?;
+        tracing::info!("entry {id}: taken");
+        let performed = job::perform(&self.ledger, id, Arc::new(Unwatched)).await?;
         if matches!(performed, Performed::Done) {
-            say(format_args!("entry {id}: done in {:.1} s", started.elapsed().as_secs_f64()));
+            tracing::info!("entry {id}: done in {:.1} s", started.elapsed().as_secs_f64());
         }
         Ok(performed)
     }

@@ -9,7 +9,7 @@ use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
 use arh_api::{EntryId, Error, Result};
 use arh_gate::Entry;
-use arh_ledger::POSTGRES_SESSION;
+use arh_store::POSTGRES_SESSION;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use sqlx::postgres::PgPoolOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};

@@ -1,22 +1,22 @@
 //! A runner: measures the entries of a history in PostgreSQL, and decides nothing.
 
 use std::pin::pin;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use arh_api::{Error, Result};
-use arh_contract::{Failure, OrHost, Stage, Tree, Watch};
-use arh_engine::{Challenge, Data};
-use arh_harness::Variant;
-use arh_ledger::local::default_jobs;
-use arh_ledger::{Ledger, database_name};
+use arh_engine::Challenge;
+use arh_ledger::Ledger;
+use arh_store::database_name;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
 use crate::handler::Handler;
+use crate::host::check_host;
 use crate::lane::Lane;
+use crate::local::default_jobs;
+use crate::notice::Notice;
 use crate::queue::Queue;
-use crate::{Notice, say, slot};
+use crate::slot;
 
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 
@@ -34,7 +34,7 @@ pub async fn run(
         () = &mut shutdown => return Ok(()),
     };
     let class = &ledger.challenge().config.runner.class;
-    say(format_args!("taking jobs of class {class} from {}, {jobs} at a time", database_name(database_url)?));
+    tracing::info!("taking jobs of class {class} from {}, {jobs} at a time", database_name(database_url)?);
 
     let (drain, draining) = watch::channel(false);
     let stopping = async {
@@ -75,22 +75,6 @@ fn check_rules(ledger: &Ledger, of_round: &str) -> Result<()> {
     )))
 }
 
-/// Tries all that a job needs, and so fetches the corpus and the toolchain and builds libc ahead of the first.
-pub async fn check_host(challenge: &Challenge) -> Result<()> {
-    let (challenge, stages) = (challenge.clone(), StageLog::default());
-    let check = move || -> Result<(), Failure> {
-        arh_sandbox::check_host()?;
-        arh_sandbox::check_launch(&challenge.config.limits)?;
-        arh_audit::check_named_paths(&challenge)?;
-        challenge.corpus(&Data::Pinned, &stages)?;
-        let empty =
-            ["compress", "decompress"].map(|side| (format!("{side}/main.c"), b"int main(void) {}\n".into()));
-        let tree = Tree::new(empty.into(), u64::MAX).or_host("make a trial program")?;
-        challenge.build(&tree, &Variant::default(), &stages).map(drop)
-    };
-    Ok(tokio::task::spawn_blocking(check).await.or_host("check this host")??)
-}
-
 /// Returns when the round's rules are no longer this runner's. An outage is for the slots to report.
 async fn follow_round(ledger: &Ledger, queue: &Queue) -> Error {
     let (lane, mut idle) = (Lane::of_runner(ledger.challenge()), Notice::default());
@@ -105,15 +89,5 @@ async fn follow_round(ledger: &Ledger, queue: &Queue) -> Error {
             idle.set(Some(lane.difference_from(&task.lane)));
         }
         sleep(PAUSE_BETWEEN_LOOKS).await;
-    }
-}
-
-#[derive(Default)]
-struct StageLog(Mutex<Notice>);
-
-impl Watch for StageLog {
-    fn progress(&self, stage: Stage, _share: Option<f64>) {
-        let is_slow = stage != Stage::Build;
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).set(is_slow.then_some(stage));
     }
 }

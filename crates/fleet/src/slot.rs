@@ -14,15 +14,17 @@ use tokio::sync::Mutex;
 use tokio::time::sleep;
 
 use crate::handler::Handler;
+use crate::host::check_host;
 use crate::lane::Lane;
+use crate::notice::Notice;
 use crate::queue::{HEARTBEAT, Queue};
-use crate::{Notice, runner, say};
 
 const REST: Duration = Duration::from_secs(1);
 const PAUSE_BETWEEN_CHECKS: Duration = Duration::from_secs(5);
 
 /// Runs up to `jobs` at a time until the handler drains, and then finishes those in hand.
 pub async fn work(queue: &Queue, handler: Handler, jobs: usize) {
+    arh_engine::set_slots(jobs);
     let lane = Lane::of_runner(handler.ledger.challenge());
     let slot = || Slot {
         queue: queue.clone(),
@@ -67,7 +69,7 @@ impl Slot {
             let job = slot.clone().start_job(id, context.clone());
             async move {
                 if let Err(panic) = job.await {
-                    say(format_args!("entry {id}: {panic}"));
+                    tracing::error!("entry {id}: {panic}");
                 }
             }
         };
@@ -111,7 +113,7 @@ impl Slot {
             return;
         }
         let mut trouble = Notice::default();
-        while let Err(error) = runner::check_host(self.handler.ledger.challenge()).await {
+        while let Err(error) = check_host(self.handler.ledger.challenge()).await {
             trouble.set(Some(format!("taking no jobs until this is mended: {error}")));
             sleep(PAUSE_BETWEEN_CHECKS).await;
         }

@@ -2,55 +2,27 @@ use arh_contract::HostError;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, EntryId, Event, Measurement, Submission};
+use crate::event::{Change, EntryId, Event, Submission};
+use crate::measurement::Measurement;
+use crate::position::Position;
+use crate::settings::SettingsChange;
+use crate::status::Status;
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-    utoipa::ToSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Status {
-    /// Waiting for a runner, or for earlier entries to be decided.
-    Queued,
-    Running,
-    /// The diff or the tree itself; nothing was built.
-    Refused,
-    Invalid,
-    NotImproved,
-    Accepted,
-    /// Waiting for the owner.
-    Held,
-    Cancelled,
-    /// By the owner.
-    Rejected,
-    Revoked,
-    /// The host's fault, and no verdict.
-    Error,
-}
-
-/// A point in the gate's order. An approval comes after the entry whose turn it shares.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Position {
-    pub turn: u64,
-    /// The approval's event, or 0 for an entry's own turn.
-    pub approval: u64,
-}
-
+/// The owner's approval of a held entry, or sign-off of an accepted one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub by: String,
     pub reason: String,
+    /// Where in the gate's order it counts.
     pub position: Position,
+}
+
+/// What a revocation replaced.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Verdict {
+    status: Status,
+    reason: String,
+    gain: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,21 +36,35 @@ pub struct Entry {
     pub reason: String,
     /// The gate has yet to come to `position`.
     pub pending: bool,
-    /// The event that gave it its place in the queue.
-    pub turn: u64,
-    /// Where it waits, or where it was last decided.
+    /// The place that it was given in the queue.
+    pub own_position: Position,
+    /// Where it waits, or where it was last decided: its own place, or that of its approval.
     pub position: Position,
     pub started_at: Option<Timestamp>,
     pub decided_at: Option<Timestamp>,
     pub measurement: Option<Measurement>,
+    /// The round trip of a job that has not finished its audit.
+    pub verified_run: Option<Measurement>,
     pub full_run_wanted: bool,
-    /// The host's faults since it was last queued, and the latest.
+    /// How many of its jobs in a row did not finish, and the latest's cause and time.
     pub errors: u32,
     pub error: Option<HostError>,
+    pub errored_at: Option<Timestamp>,
     /// Over the incumbent of the moment when it was decided.
     pub gain: Option<i64>,
+    /// The first time that its score was judged. Playing the gate again does not change this.
+    pub first_verdict: Option<Status>,
     pub was_held: bool,
+    pub was_accepted: bool,
     pub approval: Option<Review>,
+    /// A verdict has opened its sources to all, unless they hold another entry's that are private.
+    pub published: bool,
+    pub private_sources: Vec<EntryId>,
+    /// The entries for whose changes it is revoked.
+    pub revoked_for: Vec<EntryId>,
+    before_revocation: Option<Verdict>,
+    /// Those that came after it, and before the next entry.
+    pub settings_changes: Vec<SettingsChange>,
 }
 
 impl Entry {
@@ -93,6 +79,7 @@ impl Entry {
     }
 
     fn new(event: &Event, submission: &Submission) -> Self {
+        let position = queued_at(event, submission.turn);
         Self {
             id: event.entry,
             submission: submission.clone(),
@@ -101,17 +88,26 @@ impl Entry {
             status: Status::Queued,
             reason: String::new(),
             pending: true,
-            turn: event.seq,
-            position: Position { turn: event.seq, approval: 0 },
+            own_position: position,
+            position,
             started_at: None,
             decided_at: None,
             measurement: None,
+            verified_run: None,
             full_run_wanted: false,
             errors: 0,
             error: None,
+            errored_at: None,
             gain: None,
+            first_verdict: None,
             was_held: false,
+            was_accepted: false,
             approval: None,
+            published: false,
+            private_sources: Vec::new(),
+            revoked_for: Vec::new(),
+            before_revocation: None,
+            settings_changes: Vec::new(),
         }
     }
 
@@ -119,65 +115,186 @@ impl Entry {
         match &event.change {
             Change::Submitted(_) | Change::Restored { .. } => {}
             Change::RoundBegan { round, .. } => {
-                (self.submission.round, self.is_baseline, self.full_run_wanted) = (*round, true, true);
+                self.submission.round = *round;
+                self.is_baseline = true;
+                self.full_run_wanted = true;
+                self.published = true;
             }
-            Change::Started { .. } => (self.status, self.started_at) = (Status::Running, Some(event.at)),
+            Change::SettingsChanged { changes, .. } => self.settings_changes.extend_from_slice(changes),
+            Change::Started { .. } => {
+                self.status = Status::Running;
+                self.started_at = Some(event.at);
+            }
             Change::Released => self.status = Status::Queued,
-            Change::Measured(measurement) => {
-                (self.status, self.errors, self.error) = (Status::Queued, 0, None);
-                self.measurement = Some((**measurement).clone());
+            Change::Abandoned => {
+                self.status = Status::Queued;
+                self.count_error(HostError::new("the process that ran its job died, or was cut off"), event);
             }
             Change::Errored { failure } => {
-                (self.status, self.errors, self.error) =
-                    (Status::Error, self.errors + 1, Some(failure.clone()));
+                self.status = Status::Error;
+                self.count_error(failure.clone(), event);
+            }
+            Change::Verified(run) => self.verified_run = Some((**run).clone()),
+            Change::Measured(measurement) => {
+                self.status = Status::Queued;
+                self.measurement = Some((**measurement).clone());
+                self.verified_run = None;
+                self.forget_errors();
             }
             Change::FullRunWanted => {
                 self.full_run_wanted = true;
-                self.measurement.iter_mut().for_each(|measured| measured.new_findings = None);
+                self.measurement = self.measurement.take().map(Measurement::without_audit);
             }
-            Change::Decided { status, reason, gain } => {
-                (self.status, self.reason, self.gain) = (*status, reason.clone(), *gain);
-                (self.pending, self.decided_at) = (false, Some(event.at));
-                self.was_held |= *status == Status::Held;
-                // When the gate is played again, an approval keeps its own moment.
-                if let Some(approval) =
-                    self.approval.as_ref().filter(|approval| approval.position > self.position)
-                    && *status == Status::Held
-                {
-                    (self.pending, self.position) = (true, approval.position);
-                }
+            Change::Decided { status: Status::Revoked, reason, cause, .. } => {
+                self.revoke(cause.unwrap_or(self.id), reason, event);
             }
-            Change::Approved { by, reason, after } => {
-                (self.pending, self.position) = (true, Position { turn: *after, approval: event.seq });
-                self.approval =
-                    Some(Review { by: by.clone(), reason: reason.clone(), position: self.position });
+            Change::Decided { status, reason, gain, private_sources, .. } => {
+                self.decide(Verdict { status: *status, reason: reason.clone(), gain: *gain }, event);
+                self.private_sources.extend(private_sources);
+                self.remember_verdict();
             }
-            Change::Requeued { round } => {
-                let submission = Submission { round: *round, ..self.submission.clone() };
-                *self = Self {
-                    submitted_at: self.submitted_at,
-                    was_held: self.was_held,
-                    ..Self::new(event, &submission)
-                };
+            Change::Approved { by, reason, after, after_arrival } => {
+                self.pending = true;
+                self.position = Position { turn: *after, arrival: *after_arrival, approval: event.seq };
+                self.review(by, reason);
             }
-            Change::Reopened { position } => {
-                self.status = if position.approval == 0 { Status::Queued } else { Status::Held };
-                (self.pending, self.position, self.gain) = (true, *position, None);
+            Change::SignedOff { by, reason } => self.review(by, reason),
+            Change::Requeued { round, turn, keeps_measurement } => {
+                self.submission.round = *round;
+                self.requeue(queued_at(event, *turn), *keeps_measurement);
             }
+            Change::Reopened { position } => self.reopen(*position),
+            Change::Reinstated { cause, .. } => self.reinstate(*cause),
         }
     }
 
-    pub fn total_bytes(&self) -> Option<u64> {
-        self.measurement.as_ref()?.total_bytes()
+    fn count_error(&mut self, error: HostError, event: &Event) {
+        self.errors += 1;
+        self.error = Some(error);
+        self.errored_at = Some(event.at);
+    }
+
+    fn forget_errors(&mut self) {
+        self.errors = 0;
+        self.error = None;
+        self.errored_at = None;
+    }
+
+    fn decide(&mut self, verdict: Verdict, event: &Event) {
+        self.set_verdict(verdict);
+        self.pending = false;
+        self.decided_at = Some(event.at);
+    }
+
+    fn set_verdict(&mut self, verdict: Verdict) {
+        self.status = verdict.status;
+        self.reason = verdict.reason;
+        self.gain = verdict.gain;
+    }
+
+    fn remember_verdict(&mut self) {
+        if self.status.is_judged() {
+            self.first_verdict.get_or_insert(self.status);
+        }
+        match self.status {
+            Status::Accepted => {
+                self.was_accepted = true;
+                self.published = true;
+            }
+            Status::NotImproved | Status::Invalid => self.published |= !self.is_uncleared(),
+            Status::Held => {
+                self.was_held = true;
+                // When the gate is played again, an approval keeps its own moment.
+                if let Some(approval) = &self.approval
+                    && approval.position > self.position
+                {
+                    self.pending = true;
+                    self.position = approval.position;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn review(&mut self, by: &str, reason: &str) {
+        self.approval = Some(Review { by: by.into(), reason: reason.into(), position: self.position });
+    }
+
+    fn reopen(&mut self, position: Position) {
+        self.pending = true;
+        self.position = position;
+        self.gain = None;
+        if position.approval == 0 {
+            self.status = Status::Queued;
+            self.was_held = self.first_verdict == Some(Status::Held);
+        } else {
+            self.status = Status::Held;
+        }
+    }
+
+    fn requeue(&mut self, position: Position, keeps_measurement: bool) {
+        self.own_position = position;
+        self.reopen(position);
+        self.reason.clear();
+        self.started_at = None;
+        self.forget_errors();
+        if let Some(approval) = &mut self.approval {
+            approval.position = position;
+        }
+        if self.first_verdict.is_none() {
+            self.decided_at = None;
+        }
+        if !keeps_measurement {
+            self.measurement = None;
+            self.full_run_wanted = false;
+        }
+    }
+
+    fn revoke(&mut self, cause: EntryId, reason: &str, event: &Event) {
+        self.revoked_for.push(cause);
+        if self.status == Status::Revoked {
+            return;
+        }
+        let before = Verdict { status: self.status, reason: self.reason.clone(), gain: self.gain };
+        self.before_revocation = (!self.pending).then_some(before);
+        self.decide(Verdict { status: Status::Revoked, reason: reason.into(), gain: None }, event);
+    }
+
+    fn reinstate(&mut self, cause: Option<EntryId>) {
+        self.revoked_for.retain(|other| cause.is_some_and(|cause| cause != *other));
+        if self.revoked_for.is_empty() {
+            let unfinished =
+                Verdict { status: Status::Cancelled, reason: "revoked as it waited".into(), gain: None };
+            let verdict = self.before_revocation.take().unwrap_or(unfinished);
+            self.set_verdict(verdict);
+        }
+    }
+
+    pub fn score(&self) -> Option<u64> {
+        self.measurement.as_ref()?.score()
     }
 
     pub fn programs(&self) -> Option<&str> {
         self.measurement.as_ref()?.programs.as_deref()
     }
 
+    pub fn is_verified(&self) -> bool {
+        self.measurement.as_ref().is_some_and(|measured| measured.verified)
+    }
+
     pub fn wants_work(&self) -> bool {
-        self.pending
-            && self.measurement.as_ref().is_none_or(|measured| self.full_run_wanted && !measured.is_full())
+        let lacks_steps = |measured: &Measurement| self.full_run_wanted && !measured.is_full();
+        self.pending && self.measurement.as_ref().is_none_or(lacks_steps)
+    }
+
+    /// Whether a revocation found it still waiting for a verdict.
+    pub fn was_revoked_waiting(&self) -> bool {
+        self.status == Status::Revoked && self.before_revocation.is_none()
+    }
+
+    /// Whether it has passed the gate in its own right, and not only while another entry was revoked.
+    pub(crate) fn has_won(&self) -> bool {
+        self.first_verdict == Some(Status::Accepted) || (self.was_accepted && self.approval.is_some())
     }
 
     /// Whether the owner has yet to clear it, or has thrown it out.
@@ -186,12 +303,23 @@ impl Entry {
         matches!(self.status, Status::Revoked | Status::Rejected) || (self.was_held && !approved)
     }
 
+    /// Whether the owner threw out its own change, and not only another's that it kept.
+    pub fn is_banned(&self) -> bool {
+        self.status == Status::Rejected || self.revoked_for.contains(&self.id)
+    }
+
+    /// Whether it may be compared with others. Falling short of the gate is no way for pasted code to do that.
     pub fn ranks(&self) -> bool {
-        // Falling short of the gate is no way for pasted code to get onto the frontier.
         let findings = self.measurement.as_ref().and_then(|measured| measured.new_findings.as_ref());
-        (self.status == Status::Accepted
-            || (self.status == Status::NotImproved && findings.is_none_or(Vec::is_empty)))
-            && !self.is_uncleared()
-            && self.measurement.as_ref().is_some_and(|measured| measured.verified)
+        let is_clean_miss = self.status == Status::NotImproved && findings.is_none_or(Vec::is_empty);
+        (self.status == Status::Accepted || is_clean_miss) && self.is_verified() && !self.is_uncleared()
+    }
+}
+
+/// Format 1 recorded no turn: the event's number was one.
+fn queued_at(event: &Event, turn: Option<u64>) -> Position {
+    match turn {
+        Some(turn) => Position { turn, arrival: event.seq, approval: 0 },
+        None => Position { turn: event.seq, arrival: 0, approval: 0 },
     }
 }

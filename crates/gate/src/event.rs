@@ -1,10 +1,14 @@
+use arh_contract::HostError;
 use arh_contract::config::Gate;
-use arh_contract::result::{Host, Secondary};
-use arh_contract::{Fault, HostError};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{EntryId, Position, Status};
+use crate::measurement::Measurement;
+use crate::position::Position;
+use crate::settings::{Settings, SettingsChange};
+use crate::status::Status;
+
+pub type EntryId = u64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -25,42 +29,94 @@ pub enum Change {
     RoundBegan {
         round: u64,
         fingerprint: String,
+        #[serde(default)]
+        settings: Settings,
+    },
+    /// `[gate]` or `[audit]` changed while this was the latest entry.
+    SettingsChanged {
+        settings: Settings,
+        changes: Vec<SettingsChange>,
     },
     Started {
         host: String,
     },
-    /// Whoever started it is gone.
+    /// Whoever started it gave it back.
     Released,
+    /// Whoever started it is gone. That counts as a failure of the host.
+    Abandoned,
+    /// The round trip held, and the audit comes next. A later job need not run it again.
+    Verified(Box<Measurement>),
     Measured(Box<Measurement>),
-    /// The host's fault.
     Errored {
         failure: HostError,
     },
-    /// Its size passes after all, so the steps that were skipped are needed; or its audit is out of date.
+    /// Its score passes after all, so the steps that were skipped are needed; or its audit is out of date.
     FullRunWanted,
     Decided {
         status: Status,
         reason: String,
         gain: Option<i64>,
+        /// For `revoked`: the entry whose change was revoked. In format 1, each stands for itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cause: Option<EntryId>,
+        /// Entries that are not public, and whose code this one holds.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        private_sources: Vec<EntryId>,
     },
-    /// To be judged once all entries up to turn `after` have been.
+    /// To be judged once all entries up to turn `after` and its arrival `after_arrival` have been.
     Approved {
         by: String,
         reason: String,
         after: u64,
+        #[serde(default)]
+        after_arrival: u64,
     },
-    /// Sent to the back of the current round's queue, to be measured again.
+    /// The owner has read an entry that is accepted already.
+    SignedOff {
+        by: String,
+        reason: String,
+    },
+    /// Queued again, in the current round.
     Requeued {
         round: u64,
+        /// `None` in format 1.
+        turn: Option<u64>,
+        /// Its measurement still holds under the round's rules.
+        #[serde(default)]
+        keeps_measurement: bool,
     },
-    /// A revocation plays the gate again from a point on; this entry comes up again at `position`.
+    /// The gate is played again from a point on; this entry comes up again at `position`.
     Reopened {
         position: Position,
     },
-    /// A revocation makes this entry the incumbent again.
+    /// The gate is played again from a point at which this entry was the incumbent.
     Restored {
-        total_bytes: u64,
+        #[serde(alias = "total_bytes")]
+        score: u64,
     },
+    /// The revocation of `cause` no longer holds this entry; with no cause, none does.
+    Reinstated {
+        cause: Option<EntryId>,
+        by: String,
+        reason: String,
+    },
+}
+
+impl Change {
+    /// A status that no score gave.
+    pub fn ended(status: Status, reason: impl Into<String>) -> Self {
+        Self::Decided { status, reason: reason.into(), gain: None, cause: None, private_sources: Vec::new() }
+    }
+
+    pub fn revoked(cause: EntryId, reason: String) -> Self {
+        Self::Decided {
+            status: Status::Revoked,
+            reason,
+            gain: None,
+            cause: Some(cause),
+            private_sources: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +124,8 @@ pub struct Submission {
     pub author: String,
     pub note: String,
     pub round: u64,
+    /// `None` in format 1, where entries were decided in the order in which they came.
+    pub turn: Option<u64>,
     /// `None` for entry 0.
     pub base: Option<EntryId>,
     /// The hash of the tree's listing; `None` if it was refused.
@@ -76,64 +134,4 @@ pub struct Submission {
     pub diff: Option<String>,
     /// The gate's settings when it came, so that playing it again gives the same answer.
     pub gate: Gate,
-}
-
-/// What a job found out. Unless `verified`, the decompressor failed or was never run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Measurement {
-    pub fingerprint: String,
-    pub host: Host,
-    pub figures: Secondary,
-    pub verified: bool,
-    /// The submission's fault, never the host's.
-    pub failure: Option<Fault>,
-    /// The hash of both executables.
-    pub programs: Option<String>,
-    /// The entry whose run this is, if the executables were the same.
-    pub reused_from: Option<EntryId>,
-    /// `None` until it is audited; then the findings that its base did not have.
-    pub new_findings: Option<Vec<String>>,
-    /// The entry that the audit compared it with.
-    pub audited_beside: Option<EntryId>,
-    pub duration_ms: u64,
-    // Hashes of stored files.
-    pub result: Option<String>,
-    pub audit: Option<String>,
-    pub archive: Option<String>,
-    pub decompressor: Option<String>,
-}
-
-impl Measurement {
-    pub fn unverified(fingerprint: String, host: Host, figures: Secondary) -> Self {
-        Self {
-            fingerprint,
-            host,
-            figures,
-            verified: false,
-            failure: None,
-            programs: None,
-            reused_from: None,
-            new_findings: None,
-            audited_beside: None,
-            duration_ms: 0,
-            result: None,
-            audit: None,
-            archive: None,
-            decompressor: None,
-        }
-    }
-
-    pub fn total_bytes(&self) -> Option<u64> {
-        self.failure.is_none().then_some(self.figures.archive_bytes? + self.figures.decompressor_bytes?)
-    }
-
-    /// Of both sides, in whole microseconds: a longer number would not always read back from JSON the same.
-    pub fn cpu_s(&self) -> Option<f64> {
-        Some(((self.figures.compress_cpu_s? + self.figures.decompress_cpu_s?) * 1e6).round() / 1e6)
-    }
-
-    /// Nothing was skipped that an incumbent needs.
-    pub fn is_full(&self) -> bool {
-        self.failure.is_some() || (self.verified && self.new_findings.is_some())
-    }
 }

@@ -1,7 +1,12 @@
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::standing::Standing;
-use super::{Change, Entry, EntryId, Event, Status};
+use crate::entry::Entry;
+use crate::event::{Change, EntryId, Event};
+use crate::position::Position;
+use crate::settings::Settings;
+use crate::standing::Standing;
+use crate::status::Status;
 
 /// The part of the state that belongs to no one entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -11,14 +16,15 @@ pub struct Head {
     pub entries: u64,
     pub round: u64,
     pub fingerprint: String,
+    pub settings: Settings,
     pub baseline: EntryId,
     /// The baseline, until that is beaten.
     pub incumbent: EntryId,
     /// `None` until the baseline is measured and valid.
     pub standing: Option<Standing>,
     pub round_has_results: bool,
-    /// The latest turn that the gate has ever judged.
-    pub judged_turn: u64,
+    /// The furthest that the gate has come. All that is queued from now on comes after it.
+    pub reached: Position,
     /// A moving mean of recent jobs.
     pub typical_job_ms: Option<u64>,
 }
@@ -29,35 +35,52 @@ impl Head {
         self.seq = event.seq;
         match &event.change {
             Change::Submitted(_) => self.entries += 1,
-            Change::RoundBegan { round, fingerprint } => {
-                (self.round, self.fingerprint) = (*round, fingerprint.clone());
-                (self.baseline, self.incumbent) = (entry.id, entry.id);
-                (self.standing, self.round_has_results) = (None, false);
+            Change::RoundBegan { round, fingerprint, settings } => {
+                self.round = *round;
+                self.fingerprint = fingerprint.clone();
+                self.settings = settings.clone();
+                self.baseline = entry.id;
+                self.incumbent = entry.id;
+                self.standing = None;
+                self.round_has_results = false;
+                self.reached = self.reached.max(entry.own_position);
             }
+            Change::SettingsChanged { settings, .. } => self.settings = settings.clone(),
+            Change::Requeued { keeps_measurement, .. } => self.round_has_results |= keeps_measurement,
             Change::Measured(measured) => {
                 self.round_has_results = true;
-                if measured.reused_from.is_none() && measured.total_bytes().is_some() {
+                if measured.reused_from.is_none() && measured.score().is_some() {
                     let typical = self.typical_job_ms.unwrap_or(measured.duration_ms);
                     self.typical_job_ms = Some((3 * typical + measured.duration_ms) / 4);
                 }
             }
-            Change::Decided {
-                status: status @ (Status::Accepted | Status::Held | Status::NotImproved),
-                ..
-            } => {
-                self.judged_turn = self.judged_turn.max(entry.turn);
-                if let (Status::Accepted, Some(total_bytes)) = (status, entry.total_bytes()) {
-                    self.crown(entry.id, total_bytes);
+            Change::Decided { status, .. } => {
+                if status.is_judged() || matches!(status, Status::Invalid | Status::Error) {
+                    self.reached = self.reached.max(entry.own_position);
+                }
+                if let (Status::Accepted, Some(score)) = (status, entry.score()) {
+                    self.set_incumbent(entry.id, score);
                 }
             }
-            Change::Restored { total_bytes } => self.crown(entry.id, *total_bytes),
+            Change::Restored { score } => self.set_incumbent(entry.id, *score),
             _ => {}
         }
     }
 
-    fn crown(&mut self, id: EntryId, total_bytes: u64) {
-        let baseline_bytes = self.standing.map_or(total_bytes, |standing| standing.baseline_bytes);
-        (self.incumbent, self.standing) =
-            (id, Some(Standing { incumbent_bytes: total_bytes, baseline_bytes }));
+    fn set_incumbent(&mut self, id: EntryId, score: u64) {
+        let baseline = self.standing.map_or(score, |standing| standing.baseline);
+        self.incumbent = id;
+        self.standing = Some(Standing { incumbent: score, baseline });
+    }
+
+    /// The turn of an author's next entry, given the last in which one of theirs waits.
+    pub fn next_turn(&self, authors_last: Option<u64>) -> u64 {
+        1 + self.reached.turn.max(authors_last.unwrap_or(0))
+    }
+
+    /// The event that brings the recorded settings up to date, if they are not.
+    pub fn settings_event(&self, settings: Settings, now: Timestamp) -> Option<Change> {
+        let changes = self.settings.changes_to(&settings, now);
+        (settings != self.settings).then_some(Change::SettingsChanged { settings, changes })
     }
 }

@@ -1,15 +1,28 @@
-//! The history's events, and the state as a pure fold of them. No module here does I/O.
+//! The history's events, the state as a fold of them, and every decision about that state.
 //!
-//! These types are stored as JSON, so a change to them is a change of format.
+//! All of it is pure: nothing here reads a clock, a file or a database. Events are stored as JSON, so each released
+//! form of one must keep parsing. The state is only derived, and a migration may fold it again.
 
+mod additions;
+mod decision;
 mod entry;
 mod event;
 mod head;
+mod measurement;
+mod position;
+mod recovery;
+mod settings;
 mod standing;
+mod status;
 
-pub use entry::{Entry, Position, Review, Status};
-pub use event::{Change, Event, Measurement, Submission};
+pub use additions::{Additions, Kept};
+pub use decision::{MAX_ERRORS, Origins, decide, is_decidable, passes, to_beat};
+pub use entry::{Entry, Review};
+pub use event::{Change, EntryId, Event, Submission};
 pub use head::Head;
+pub use measurement::Measurement;
+pub use position::Position;
+pub use recovery::{Recovery, after_reinstating, after_revoking, original};
+pub use settings::{Settings, SettingsChange};
 pub use standing::Standing;
-
-pub type EntryId = u64;
+pub use status::Status;

@@ -8,19 +8,20 @@ use serde::{Deserialize, Serialize};
 /// A step is never less than this share of the baseline.
 const MIN_STEP: Decimal = Decimal::from_parts(1, 0, 0, false, 3);
 
+/// Two scores, in the unit of the challenge's metric. Lower is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Standing {
-    pub incumbent_bytes: u64,
-    pub baseline_bytes: u64,
+    pub incumbent: u64,
+    pub baseline: u64,
 }
 
 impl Standing {
     fn step(self, gate: &Gate) -> Decimal {
-        (gate.mmi * Decimal::from(self.incumbent_bytes)).max(MIN_STEP * Decimal::from(self.baseline_bytes))
+        (gate.mmi * Decimal::from(self.incumbent)).max(MIN_STEP * Decimal::from(self.baseline))
     }
 
-    pub fn gain(self, total_bytes: u64) -> i64 {
-        self.incumbent_bytes as i64 - total_bytes as i64
+    pub fn gain(self, score: u64) -> i64 {
+        self.incumbent as i64 - score as i64
     }
 
     pub fn least_gain(self, gate: &Gate) -> u64 {
@@ -32,8 +33,8 @@ impl Standing {
         self.step(gate).checked_mul(gate.k.into()).and_then(|gain| gain.floor().to_u64()).unwrap_or(u64::MAX)
     }
 
-    /// The largest total that passes.
+    /// The largest score that passes.
     pub fn to_beat(self, gate: &Gate) -> u64 {
-        self.incumbent_bytes.saturating_sub(self.least_gain(gate))
+        self.incumbent.saturating_sub(self.least_gain(gate))
     }
 }

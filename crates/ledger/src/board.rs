@@ -1,42 +1,66 @@
 //! What anyone who follows the challenge may ask. None of it writes, and none of it shows sources.
 
-use arh_api::{EntryId, Result, Status, Summary};
-use arh_gate::{Change, Event};
-use jiff::Timestamp;
-use serde::Serialize;
-use sqlx::Row;
-use sqlx::any::AnyRow;
-use utoipa::ToSchema;
+use arh_api::{Author, EntryId, LogQuery, Notice, Overview, Result, Status, Summary, UnfinishedJob};
+use arh_gate::{Change, Entry, Event, MAX_ERRORS};
+use arh_store::Tx;
 
-use crate::Ledger;
-use crate::decide::MAX_ERRORS;
+use crate::ledger::Ledger;
 
-/// An event of the history, without its contents.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Notice {
-    pub seq: u64,
-    pub at: Timestamp,
-    pub entry: EntryId,
-    /// Such as `submitted`, `started`, `measured` or `decided`.
-    pub event: &'static str,
-    /// The verdict, for `decided`.
-    pub status: Option<Status>,
-}
+const PAGE: u64 = 50;
+pub const SHORT_LIST: u64 = 20;
 
-#[derive(Clone, Debug)]
-pub struct Author {
-    pub name: String,
-    pub gain: u64,
-    pub accepted: u64,
-    /// In all rounds.
-    pub entries: u64,
-}
-
-fn count(row: &AnyRow, column: usize) -> Result<u64> {
-    Ok(row.try_get::<i64, _>(column)? as u64)
+fn summaries(entries: Vec<Entry>) -> Vec<Summary> {
+    entries.iter().map(Summary::from).collect()
 }
 
 impl Ledger {
+    pub async fn overview(&self) -> Result<Overview> {
+        let mut tx = self.store.read().await?;
+        let config = &self.challenge.config;
+        let head = tx.head.clone();
+        let queue = tx.queue(SHORT_LIST).await?;
+        let given_up = LogQuery { status: Some(Status::Error), ..LogQuery::default() };
+        let given_up = tx.search(&given_up, SHORT_LIST).await?.into_iter().filter(|entry| !entry.pending);
+        let unfinished = queue.iter().cloned().chain(given_up).filter_map(unfinished_job).collect();
+        Ok(Overview {
+            name: config.project.name.clone(),
+            corpus: config.corpus.name.clone(),
+            corpus_bytes: config.corpus.bytes,
+            round: head.round,
+            rules_changed: self.needs_new_round(&head),
+            incumbent: (&tx.entry(head.incumbent).await?).into(),
+            baseline_bytes: head.standing.map(|standing| standing.baseline),
+            to_beat: head.standing.map(|standing| standing.to_beat(&config.gate)),
+            held_below: head
+                .standing
+                .map(|standing| standing.incumbent.saturating_sub(standing.most_gain(&config.gate))),
+            unreviewed_gain: tx.unreviewed_gain().await?,
+            entries: head.entries,
+            pending: tx.queue_length().await?,
+            queue: summaries(queue),
+            unfinished,
+            held: tx.ids_with_status(Status::Held).await?,
+            closes_at: config.service.closes_at,
+            seq: head.seq,
+            fingerprint: head.fingerprint,
+        })
+    }
+
+    /// Newest first.
+    pub async fn log(&self, query: &LogQuery) -> Result<Vec<Summary>> {
+        let mut tx = self.store.read().await?;
+        let entries = match query.frontier {
+            true => tx.frontier().await?,
+            false => tx.search(query, query.limit.unwrap_or(PAGE)).await?,
+        };
+        Ok(summaries(entries))
+    }
+
+    /// Every round's incumbents, in the order in which they took over.
+    pub async fn incumbents(&self) -> Result<Vec<Summary>> {
+        self.store.read().await?.incumbents().await.map(summaries)
+    }
+
     pub async fn notices_after(&self, seq: u64, limit: u32) -> Result<Vec<Notice>> {
         let notice = |Event { seq, at, entry, change }| {
             let status = if let Change::Decided { status, .. } = change { Some(status) } else { None };
@@ -51,53 +75,52 @@ impl Ledger {
 
     /// Why the queue will not move until the owner acts, if that is so.
     pub async fn blocked_reason(&self) -> Result<Option<String>> {
-        let mut tx = self.store.read().await?;
+        let blocked = self.blocking_cause(&mut self.store.read().await?).await?;
+        Ok(blocked.map(|(cause, mend)| {
+            format!(
+                "nothing can be judged, because {cause}\nThe owner must {mend}. Waiting entries are kept."
+            )
+        }))
+    }
+
+    /// The cause, and what mends it.
+    async fn blocking_cause(&self, tx: &mut Tx) -> Result<Option<(String, &'static str)>> {
+        if self.needs_new_round(&tx.head) {
+            return Ok(Some(("the rules have changed since this round began".into(), "run `arh round`")));
+        }
         let baseline = tx.entry(tx.head.baseline).await?;
-        let cause = match &baseline.error {
-            _ if self.needs_new_round(&tx.head) => "the rules have changed since this round began".into(),
-            _ if baseline.status == Status::Invalid => {
-                format!("the baseline, entry {}, is invalid: {}", baseline.id, baseline.reason)
-            }
+        let id = baseline.id;
+        if baseline.status == Status::Invalid {
+            let mend =
+                "mend the limits and run `arh round`, or name other sources with `arh round --src DIR`";
+            return Ok(Some((format!("the baseline, entry {id}, is invalid: {}", baseline.reason), mend)));
+        }
+        Ok(match baseline.error {
             Some(error) if baseline.errors >= MAX_ERRORS => {
-                format!("the host cannot measure the baseline, entry {}: {error}", baseline.id)
+                Some((format!("the host cannot measure the baseline, entry {id}: {error}"), "mend that"))
             }
-            _ => return Ok(None),
-        };
-        Ok(Some(format!(
-            "nothing can be judged, because {cause}\nThat is for the owner to mend. Waiting entries are kept."
-        )))
+            _ => None,
+        })
     }
 
     /// How many entries have each status that any has.
     pub async fn status_counts(&self) -> Result<Vec<(String, u64)>> {
-        let counted = "SELECT status, COUNT(*) FROM entries GROUP BY status";
-        let rows = self.store.read().await?.rows(counted, []).await?;
-        rows.iter().map(|row| Ok((row.try_get(0)?, count(row, 1)?))).collect()
+        self.store.read().await?.status_counts().await
     }
 
-    /// By the bytes that they gained in this round, most first.
+    /// By what they gained in this round, most first.
     pub async fn leading_authors(&self, limit: u64) -> Result<Vec<Author>> {
-        let mut tx = self.store.read().await?;
-        let leaders = "SELECT author, gained, accepted, (SELECT COUNT(*) FROM entries WHERE entries.author = leaders.author) \
-                       FROM (SELECT author, CAST(SUM(gain) AS BIGINT) AS gained, COUNT(*) AS accepted FROM entries \
-                       WHERE status = 'accepted' AND round = $1 AND gain > 0 GROUP BY author \
-                       ORDER BY gained DESC, author LIMIT $2) AS leaders ORDER BY gained DESC, author";
-        let author = |row: &AnyRow| {
-            Ok(Author {
-                name: row.try_get(0)?,
-                gain: count(row, 1)?,
-                accepted: count(row, 2)?,
-                entries: count(row, 3)?,
-            })
-        };
-        tx.rows(leaders, [tx.head.round.into(), limit.into()]).await?.iter().map(author).collect()
+        self.store.read().await?.leading_authors(limit).await
     }
 
     /// The newest of this round's verified entries on the challenge's runner class, so their times compare.
     pub async fn latest_ranked(&self, limit: u64) -> Result<Vec<Summary>> {
-        let mut tx = self.store.read().await?;
-        let latest = "id IN (SELECT id FROM entries WHERE ranks = 1 AND round = $1 AND class = $2 ORDER BY id DESC LIMIT $3)";
-        let values = [tx.head.round.into(), self.challenge.config.runner.class.as_str().into(), limit.into()];
-        Ok(tx.entries(latest, values).await?.iter().map(Summary::from).collect())
+        let class = &self.challenge.config.runner.class;
+        self.store.read().await?.latest_ranked(class, limit).await.map(summaries)
     }
+}
+
+fn unfinished_job(entry: Entry) -> Option<UnfinishedJob> {
+    let cause = entry.error?.to_string();
+    Some(UnfinishedJob { id: entry.id, failures: entry.errors, cause, retried: entry.pending })
 }

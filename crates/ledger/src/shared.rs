@@ -7,16 +7,16 @@ use arh_api::{Error, Result};
 use arh_contract::OrHost;
 use arh_contract::text::commas;
 use arh_engine::Challenge;
+use arh_store::{Store, database_name, moved_note, sqlite_path};
 
-use crate::Ledger;
-use crate::local::local_owner;
-use crate::store::{Store, database_name, moved_note, sqlite_path};
+use crate::ledger::Ledger;
+use crate::owner::local_owner;
 
 impl Ledger {
     /// Opens the challenge's history in PostgreSQL. An empty database takes over the one in `.arh/`, or else starts
     /// one from `src/`; the text then tells the owner so.
     pub async fn open_shared(challenge: Challenge, database_url: &str) -> Result<(Self, Option<String>)> {
-        let (name, local) = (database_name(database_url)?, sqlite_path(&challenge));
+        let (name, local) = (database_name(database_url)?, sqlite_path(&challenge.root));
         let ledger = Self::connect(challenge, Some(database_url)).await?;
         let (is_empty, note) = (ledger.head().await?.entries == 0, moved_note(&local));
         let news = match fs::read_to_string(&note) {

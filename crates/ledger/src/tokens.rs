@@ -5,7 +5,7 @@ use arh_contract::OrHost;
 use arh_contract::digest::sha256;
 use jiff::Timestamp;
 
-use crate::Ledger;
+use crate::ledger::Ledger;
 
 const MAX_NAME_CHARACTERS: usize = 64;
 
@@ -27,45 +27,37 @@ impl Ledger {
         let hash = sha256(secret.as_bytes());
         let token = Token { id: hash[..12].into(), name: name.into(), role, created_at: Timestamp::now() };
         let mut tx = self.store.write().await?;
-        tx.rows(
-            "INSERT INTO tokens VALUES ($1, $2)",
-            [hash.as_str().into(), serde_json::to_string(&token)?.as_str().into()],
-        )
-        .await?;
+        tx.put_token(&hash, &token).await?;
         tx.commit().await?;
         Ok((token, secret))
     }
 
     pub async fn tokens(&self) -> Result<Vec<Token>> {
-        let mut tokens: Vec<Token> =
-            self.store.read().await?.records("SELECT record FROM tokens", []).await?;
+        let mut tokens = self.store.read().await?.tokens().await?;
         tokens.sort_by_key(|token| token.created_at);
         Ok(tokens)
     }
 
     /// Revokes the token with this id, or all of an author's.
     pub async fn revoke_tokens(&self, id_or_name: &str) -> Result<Vec<Token>> {
-        let mut doomed = self.tokens().await?;
-        doomed.retain(|token| token.id == id_or_name || token.name == id_or_name);
-        if doomed.is_empty() {
+        let mut revoked = self.tokens().await?;
+        revoked.retain(|token| token.id == id_or_name || token.name == id_or_name);
+        if revoked.is_empty() {
             return Err(Error::NotFound(format!(
                 "no token has the id or name {id_or_name:?}; `arh token list` shows them"
             )));
         }
         let mut tx = self.store.write().await?;
-        for token in &doomed {
-            tx.rows("DELETE FROM tokens WHERE sha256 LIKE $1", [format!("{}%", token.id).as_str().into()])
-                .await?;
+        for token in &revoked {
+            tx.delete_token(token).await?;
         }
         tx.commit().await?;
-        Ok(doomed)
+        Ok(revoked)
     }
 
     /// By the hash of the secret. The database holds that, so it must never be enough for a write.
     pub async fn token_holder(&self, hash: &str) -> Result<Option<Caller>> {
-        let mut tx = self.store.read().await?;
-        let token: Option<Token> =
-            tx.records("SELECT record FROM tokens WHERE sha256 = $1", [hash.into()]).await?.pop();
+        let token = self.store.read().await?.token(hash).await?;
         Ok(token.map(|token| Caller { name: token.name, role: token.role }))
     }
 }

@@ -53,7 +53,7 @@ pub fn grow(root: &Path, entries: u64) {
                     if entry.id % 200 == 1 && to_beat > 1_000_000 { to_beat } else { to_beat + 1 + 9 * noise }
                 });
                 let cpu_s = 60.0 + (noise % 1000) as f64;
-                ledger.record_measurement(&entry, made_up(&ledger, total_bytes, cpu_s)).await.unwrap();
+                ledger.record_measurement(&entry, made_up(&ledger, total_bytes, cpu_s).into()).await.unwrap();
             }
             ledger.decide().await.unwrap();
             let number = ledger.head().await.unwrap().entries;

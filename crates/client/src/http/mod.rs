@@ -6,12 +6,14 @@ mod transport;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use arh_api::wire::{EntrySources, Files, MAX_PAGE, MAX_WAIT_S, NewEntry, NewRound, Review, Revocation};
+use arh_api::wire::{EntrySources, Files, MAX_PAGE, MAX_WAIT_S, NewEntry, NewRound, Reinstatement, Review};
 use arh_api::{
-    Client, EntryId, EntryView, Error, KeptFile, LogQuery, Overview, Result, ReviewDecision, Sources, Status,
-    SubmitRequest, Summary,
+    Client, EntryId, EntryView, Error, KeptFile, LogQuery, Overview, Result, ReviewDecision, Revocation,
+    RevokeRequest, Sources, Status, SubmitRequest, Summary,
 };
 use arh_contract::Tree;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use transport::{Http, RequestError};
 
@@ -32,17 +34,28 @@ impl HttpClient {
         Ok(Self { http: Http::new(url, token)?, note })
     }
 
-    pub fn new_round(&self, sources: Option<Tree>, note: &str) -> Result<EntryView> {
-        let files = sources.map(|tree| Files::new(tree.into_files()));
-        Ok(self.http.post("/api/rounds", &NewRound { note: note.into(), files })?)
-    }
-
     fn overview(&self) -> Result<Overview> {
         Ok(self.http.get("/api/status")?)
     }
 
-    fn act(&self, id: EntryId, action: &str, body: &impl serde::Serialize) -> Result<EntryView> {
+    fn act<T: DeserializeOwned>(&self, id: EntryId, action: &str, body: &impl Serialize) -> Result<T> {
         Ok(self.http.post(&format!("/api/entries/{id}/{action}"), body)?)
+    }
+
+    /// Waits until the gate has been played again. What it reopened is at the front of the queue.
+    fn await_replay(&self, revocation: Revocation) -> Result<Revocation> {
+        if revocation.dry_run {
+            return Ok(revocation);
+        }
+        loop {
+            let Overview { queue, incumbent, .. } = self.overview()?;
+            let reopened = queue.iter().rfind(|entry| entry.decided_at.is_some() || entry.id == incumbent.id);
+            let Some(reopened) = reopened else {
+                let entry = self.show(revocation.entry.summary.id)?;
+                return Ok(Revocation { entry, new_incumbent: incumbent.id, ..revocation });
+            };
+            self.wait(reopened.id, None)?;
+        }
     }
 
     /// A series of short requests, so that a restart of the server or a proxy's time limit loses nothing.
@@ -141,16 +154,18 @@ impl Client for HttpClient {
         self.act(id, "review", &Review { verdict, reason: reason.into() })
     }
 
-    /// Returns when the gate has been played again. What it reopened is at the front of the queue.
-    fn revoke(&self, id: EntryId, reason: &str) -> Result<EntryView> {
-        let revoked = self.act(id, "revoke", &Revocation { reason: reason.into() })?;
-        loop {
-            let Overview { queue, incumbent, .. } = self.overview()?;
-            match queue.iter().rfind(|entry| entry.decided_at.is_some() || entry.id == incumbent.id) {
-                Some(reopened) => self.wait(reopened.id, None)?,
-                None => return Ok(revoked),
-            };
-        }
+    fn revoke(&self, id: EntryId, request: &RevokeRequest) -> Result<Revocation> {
+        self.await_replay(self.act(id, "revoke", request)?)
+    }
+
+    fn reinstate(&self, id: EntryId, reason: &str) -> Result<Revocation> {
+        self.await_replay(self.act(id, "reinstate", &Reinstatement { reason: reason.into() })?)
+    }
+
+    fn new_round(&self, sources: Option<Tree>, note: &str) -> Result<EntryView> {
+        let files = sources.map(|tree| Files::new(tree.into_files()));
+        let baseline: EntryView = self.http.post("/api/rounds", &NewRound { note: note.into(), files })?;
+        self.wait(baseline.summary.id, None)
     }
 
     fn wait(&self, id: EntryId, timeout: Option<Duration>) -> Result<EntryView> {

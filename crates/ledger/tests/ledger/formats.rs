@@ -2,8 +2,7 @@
 
 use arh_api::{KeptFile, LogQuery, Status};
 use arh_engine::Challenge;
-use arh_ledger::Ledger;
-use arh_ledger::local::local_owner;
+use arh_ledger::{Ledger, local_owner};
 use arh_testkit::Fixture;
 use sqlx::{Connection, SqliteConnection};
 
@@ -31,7 +30,9 @@ async fn format_1_opens_whole_and_a_later_format_is_left_alone() {
     let entry = ledger.show(owner, 2).await.unwrap();
     assert_eq!(entry.result.unwrap().primary.value, Some(4660));
     assert_eq!(entry.approval.as_deref(), Some("owner: Read it"));
-    assert_eq!(ledger.kept_file(owner, 2, KeptFile::Archive).await.unwrap().to_vec().unwrap(), [0; 100]);
+    let mut archive = Vec::new();
+    ledger.copy_kept_file(owner, 2, KeptFile::Archive, &mut archive).await.unwrap();
+    assert_eq!(archive, [0; 100]);
     assert!(String::from_utf8(ledger.diff(owner, 2).await.unwrap()).unwrap().contains("z[100]"));
     assert_eq!(ledger.tokens().await.unwrap()[0].name, "agent-1");
     ledger.close().await;

@@ -9,8 +9,7 @@ use arh_api::{Caller, Error, LogQuery, ReviewDecision, Status, Summary};
 use arh_contract::{Fault, FaultKind};
 use arh_engine::Challenge;
 use arh_gate::{Entry, Head};
-use arh_ledger::Ledger;
-use arh_ledger::local::local_owner;
+use arh_ledger::{Ledger, local_owner};
 use arh_testkit::Fixture;
 use arh_testkit::history::{made_up, submit_numbered};
 use proptest::prelude::*;
@@ -91,7 +90,14 @@ impl Game {
             }
             Step::Revoke(index) => {
                 let Some(id) = self.pick(index, |status| status != Status::Revoked).await else { return };
-                self.ledger.revoke(&self.owner, id as u64, "pasted").await.unwrap();
+                self.ledger
+                    .revoke(
+                        &self.owner,
+                        id as u64,
+                        &arh_api::RevokeRequest { reason: "pasted".into(), dry_run: false },
+                    )
+                    .await
+                    .unwrap();
                 self.plain.revoke(id);
             }
         }
@@ -115,9 +121,9 @@ impl Game {
         if skips && !entry.full_run_wanted {
             (measured.verified, measured.new_findings) = (false, None);
         } else if !truth.decodes {
-            (measured.verified, measured.failure) = (false, Some(Fault::new(FaultKind::Mismatch, "at 0")));
+            (measured.verified, measured.fault) = (false, Some(Fault::new(FaultKind::Mismatch, "at 0")));
         }
-        self.ledger.record_measurement(entry, measured).await.unwrap();
+        self.ledger.record_measurement(entry, measured.into()).await.unwrap();
         self.ledger.decide().await.unwrap();
     }
 

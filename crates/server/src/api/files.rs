@@ -7,6 +7,7 @@ use arh_api::wire::{EntrySources, Files};
 use arh_api::{EntryId, KeptFile, Sources};
 use arh_contract::tree::FOLDER;
 use arh_contract::{OrHost, Tree};
+use arh_sandbox::BlobWriter;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
@@ -78,7 +79,9 @@ pub async fn kept_file(
     who: Who,
     Path((id, file)): Path<(EntryId, KeptFile)>,
 ) -> Reply<Response> {
-    let blob = app.ledger.kept_file(&who.caller, id, file).await?;
+    let mut content = BlobWriter::new().or_host("hold a kept file")?;
+    app.ledger.copy_kept_file(&who.caller, id, file, &mut content).await?;
+    let blob = content.seal().or_host("hold a kept file")?;
     let memory = app.shares.reserve(&who.caller, blob.size())?;
     Ok(download(blob.open().or_host("read a kept file")?, blob.size(), memory))
 }

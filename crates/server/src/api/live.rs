@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use arh_api::wire::MAX_WAIT_S;
-use arh_api::{EntryId, EntryView, Error};
+use arh_api::{EntryId, EntryView, Error, Notice};
 use arh_ledger::Ledger;
-use arh_ledger::board::Notice;
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};

@@ -1,7 +1,7 @@
 //! The owner's decisions.
 
-use arh_api::wire::{NewRound, Review, Revocation};
-use arh_api::{EntryId, EntryView};
+use arh_api::wire::{NewRound, Reinstatement, Review};
+use arh_api::{EntryId, EntryView, Revocation, RevokeRequest};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
@@ -11,12 +11,17 @@ use utoipa_axum::routes;
 use super::writing::{Answer, receive};
 use crate::access::Owner;
 use crate::app::Shared;
+use crate::refusal::Reply;
 
 pub fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::new().routes(routes!(review)).routes(routes!(revoke)).routes(routes!(new_round))
+    OpenApiRouter::new()
+        .routes(routes!(review))
+        .routes(routes!(revoke))
+        .routes(routes!(reinstate))
+        .routes(routes!(new_round))
 }
 
-/// Approve or reject a held entry
+/// Approve or reject a held entry, or sign off an accepted one
 #[utoipa::path(post, path = "/api/entries/{id}/review", security(("token" = ["owner"])),
     responses((status = 200, description = "The entry", body = EntryView)))]
 async fn review(
@@ -28,16 +33,28 @@ async fn review(
     Ok(Json(app.ledger.review(&owner, id, review.verdict, &review.reason).await?))
 }
 
-/// Take out an entry and all that are built on it
+/// Take out what an entry was the first to add, and every entry that keeps it
 #[utoipa::path(post, path = "/api/entries/{id}/revoke", security(("token" = ["owner"])),
-    responses((status = 200, description = "The entry", body = EntryView)))]
+    responses((status = 200, description = "The entry, and what went with it", body = Revocation)))]
 async fn revoke(
     State(app): State<Shared>,
     Owner(owner): Owner,
     Path(id): Path<EntryId>,
-    Json(revocation): Json<Revocation>,
-) -> Answer {
-    Ok(Json(app.ledger.revoke(&owner, id, &revocation.reason).await?))
+    Json(request): Json<RevokeRequest>,
+) -> Reply<Json<Revocation>> {
+    Ok(Json(app.ledger.revoke(&owner, id, &request).await?))
+}
+
+/// Undo a revocation
+#[utoipa::path(post, path = "/api/entries/{id}/reinstate", security(("token" = ["owner"])),
+    responses((status = 200, description = "The entry, and what came back with it", body = Revocation)))]
+async fn reinstate(
+    State(app): State<Shared>,
+    Owner(owner): Owner,
+    Path(id): Path<EntryId>,
+    Json(request): Json<Reinstatement>,
+) -> Reply<Json<Revocation>> {
+    Ok(Json(app.ledger.reinstate(&owner, id, &request.reason).await?))
 }
 
 /// Start a round under the rules that the server was started with

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use arh_api::{LogQuery, Overview, Result};
+use arh_api::{Author, LogQuery, Overview, Result};
 use arh_contract::config::ENWIK8_SHA256;
 use arh_contract::text::{commas, shorten};
 use arh_ledger::Ledger;
-use arh_ledger::board::Author;
 use axum::Extension;
 use axum::extract::State;
 use jiff::Timestamp;

@@ -1,30 +1,23 @@
-//! The database. All changes to the state go through [`Tx::append`].
-
-mod blobs;
-mod copy;
-mod entries;
+//! Opens either database, and starts transactions.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use arh_api::{EntryId, Error, Result};
+use arh_api::{Error, Result};
 use arh_contract::OrHost;
-use arh_engine::Challenge;
-use arh_gate::{Change, Entry, Event, Head};
-use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::MigrateError;
-use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, Transaction};
-use tokio::sync::{Mutex, OwnedMutexGuard, watch};
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
+use tokio::sync::{Mutex, watch};
 use url::Url;
 
-pub use entries::Value;
+use crate::transaction::{Tx, database_error};
 
 /// The number of the latest migration.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 pub const STATE_FOLDER: &str = ".arh";
 
 /// A runner that is paused in the middle of a write must not hold up everyone else.
@@ -33,8 +26,8 @@ pub const POSTGRES_SESSION: &str = "SET idle_in_transaction_session_timeout = '1
 const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
 const PAUSE_IN_OUTAGE: Duration = Duration::from_millis(500);
 
-pub fn sqlite_path(challenge: &Challenge) -> PathBuf {
-    challenge.root.join(STATE_FOLDER).join("ledger.db")
+pub fn sqlite_path(challenge_root: &Path) -> PathBuf {
+    challenge_root.join(STATE_FOLDER).join("ledger.db")
 }
 
 /// Names the database that the history in this SQLite file has moved to.
@@ -75,14 +68,6 @@ pub struct Store {
     pub committed: watch::Receiver<u64>,
 }
 
-type Writing = OwnedMutexGuard<watch::Sender<u64>>;
-
-pub struct Tx {
-    inner: Transaction<'static, Any>,
-    pub head: Head,
-    writing: Option<Writing>,
-}
-
 impl Store {
     pub async fn sqlite(path: &Path) -> Result<Self> {
         // sqlx does not lock SQLite while it migrates, nor SQLite itself wait while it changes its journal's mode.
@@ -99,13 +84,25 @@ impl Store {
         let settings = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
         let options = AnyPoolOptions::new().test_before_acquire(false);
         let store = Self::connect(options, (&url, &path.display().to_string()), settings, "BEGIN").await?;
-        Ok(Self { moved_note: Some(moved_note(path)), ..store })
+        Ok(Self { moved_note: Some(moved_note(path)), ..store.with_state_folded().await? })
     }
 
     pub async fn postgres(url: &str) -> Result<Self> {
         let begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-        Self::connect(AnyPoolOptions::new(), (url, &database_name(url)?), POSTGRES_SESSION, begin_reading)
-            .await
+        let name = database_name(url)?;
+        let store =
+            Self::connect(AnyPoolOptions::new(), (url, &name), POSTGRES_SESSION, begin_reading).await?;
+        store.with_state_folded().await
+    }
+
+    /// A migration empties the state, and leaves the events.
+    async fn with_state_folded(self) -> Result<Self> {
+        if self.read().await?.head.seq == 0 {
+            let mut tx = self.write().await?;
+            tx.fold_state().await?;
+            tx.commit().await?;
+        }
+        Ok(self)
     }
 
     async fn connect(
@@ -132,8 +129,8 @@ impl Store {
         let options = options.after_connect(move |connection, _| {
             Box::pin(async move { connection.execute(settings).await.map(drop) })
         });
-        let pool = options.connect(url).await?;
-        first.close().await?;
+        let pool = options.connect(url).await.map_err(unreachable)?;
+        first.close().await.map_err(unreachable)?;
         let (announce, committed) = watch::channel(0);
         Ok(Self {
             pool,
@@ -169,10 +166,11 @@ impl Store {
         loop {
             let attempt = async {
                 let writing = if writes { Some(self.writer.clone().lock_owned().await) } else { None };
-                let mut inner = self.pool.begin_with(begin).await?;
-                let records: Vec<String> = sqlx::query_scalar(first).fetch_all(&mut *inner).await?;
+                let mut inner = self.pool.begin_with(begin).await.map_err(database_error)?;
+                let records: Vec<String> =
+                    sqlx::query_scalar(first).fetch_all(&mut *inner).await.map_err(database_error)?;
                 self.check_not_moved()?;
-                Ok(Tx { head: serde_json::from_str(&records.concat())?, inner, writing })
+                Ok(Tx::new(inner, serde_json::from_str(&records.concat())?, writing))
             };
             match attempt.await {
                 Err(_) if Instant::now() < deadline => tokio::time::sleep(PAUSE_IN_OUTAGE).await,
@@ -191,46 +189,5 @@ impl Store {
                 name.trim()
             ))),
         }
-    }
-}
-
-impl Tx {
-    pub fn connection(&mut self) -> &mut AnyConnection {
-        &mut self.inner
-    }
-
-    /// Adds an event to the history, and gives its entry as it is afterwards.
-    pub async fn append(&mut self, id: EntryId, change: Change) -> Result<Entry> {
-        self.fold(Event { seq: self.head.seq + 1, at: Timestamp::now(), entry: id, change }).await
-    }
-
-    async fn fold(&mut self, event: Event) -> Result<Entry> {
-        let entry = Entry::fold(self.find(event.entry).await?, &event)
-            .ok_or_else(|| entries::no_such(event.entry))?;
-        self.head.apply(&event, &entry);
-        let insert = sqlx::query("INSERT INTO events VALUES ($1, $2)").bind(event.seq as i64);
-        insert.bind(serde_json::to_string(&event)?).execute(self.connection()).await?;
-        self.save(&entry).await?;
-        Ok(entry)
-    }
-
-    pub async fn events_after(&mut self, seq: u64, limit: u32) -> Result<Vec<Event>> {
-        self.records(
-            "SELECT record FROM events WHERE seq > $1 ORDER BY seq LIMIT $2",
-            [seq.into(), u64::from(limit).into()],
-        )
-        .await
-    }
-
-    pub async fn commit(mut self) -> Result<()> {
-        sqlx::query("UPDATE head SET record = $1")
-            .bind(serde_json::to_string(&self.head)?)
-            .execute(&mut *self.inner)
-            .await?;
-        self.inner.commit().await?;
-        if let Some(announce) = self.writing {
-            announce.send_if_modified(|seq| std::mem::replace(seq, self.head.seq) != self.head.seq);
-        }
-        Ok(())
     }
 }

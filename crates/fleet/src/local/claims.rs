@@ -1,13 +1,13 @@
 //! Who is working on what, as file locks in `.arh/`. The kernel drops a dead process's locks at once.
 
 use std::fs::{self, File, TryLockError};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use arh_api::{EntryId, Error, Result, Status};
+use arh_api::{EntryId, Error, Result};
 use arh_contract::OrHost;
 use arh_engine::Challenge;
-
-use crate::{Ledger, STATE_FOLDER};
+use arh_ledger::{Ledger, STATE_FOLDER};
 
 /// As many jobs as the cores and the memory hold at their caps, or `ARH_JOBS`.
 pub fn default_jobs(challenge: &Challenge) -> Result<usize> {
@@ -40,11 +40,7 @@ impl Drop for Claim {
 }
 
 impl Claims {
-    pub fn new(challenge: &Challenge) -> Result<Self> {
-        Ok(Self::with_slots(challenge, default_jobs(challenge)?))
-    }
-
-    pub fn with_slots(challenge: &Challenge, slots: usize) -> Self {
+    pub fn new(challenge: &Challenge, slots: usize) -> Self {
         Self { folder: challenge.root.join(STATE_FOLDER).join("locks"), slots }
     }
 
@@ -58,27 +54,21 @@ impl Claims {
         (0..self.slots).find_map(|slot| self.try_claim(&format!("slot-{slot}")).transpose()).transpose()
     }
 
-    /// Marks as queued each running entry that nobody holds.
-    pub async fn release_abandoned(&self, ledger: &Ledger) -> Result<()> {
-        let running = ledger
-            .store
-            .read()
-            .await?
-            .entries("status = $1", [Status::Running.to_string().as_str().into()])
-            .await?;
-        for entry in running {
+    /// Counts a failure for each running entry that nobody holds.
+    pub async fn record_abandoned(&self, ledger: &Ledger) -> Result<()> {
+        for entry in ledger.running().await? {
             if let Some(_claim) = self.entry(entry.id)? {
-                ledger.release(&entry).await?;
+                ledger.record_abandoned(&entry).await?;
             }
         }
         Ok(())
     }
 
     pub(super) fn try_claim(&self, name: &str) -> Result<Option<Claim>> {
-        use std::os::unix::fs::MetadataExt;
         let path = self.folder.join(name);
         let claim = || loop {
-            fs::create_dir_all(&self.folder)?;
+            // Not its parents: a challenge that was deleted stays deleted.
+            let _ = fs::create_dir(&self.folder);
             let lock = File::create(&path)?;
             match lock.try_lock() {
                 // A holder removes its file as it lets go, so a lock on a file without a name claims nothing.

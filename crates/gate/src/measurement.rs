@@ -1,0 +1,87 @@
+use arh_contract::Fault;
+use arh_contract::result::{Host, Secondary};
+use serde::{Deserialize, Serialize};
+
+/// What a job found out. Unless `verified`, the decompressor failed or was never run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub fingerprint: String,
+    pub host: Host,
+    /// The metric's value. Read it through [`Measurement::score`].
+    pub score: Option<u64>,
+    pub figures: Secondary,
+    pub verified: bool,
+    #[serde(rename = "failure")]
+    pub fault: Option<Fault>,
+    /// The hash of both executables.
+    pub programs: Option<String>,
+    /// The entry whose run this is, if the executables were the same.
+    pub reused_from: Option<u64>,
+    /// `None` until it is audited; then the findings that the entry beside it did not have.
+    pub new_findings: Option<Vec<String>>,
+    /// The gate asks for the audit's runs, but only the sources were read, because the score could not pass.
+    #[serde(default)]
+    pub audit_skipped_runs: bool,
+    /// The entry that the audit compared it with.
+    pub audited_beside: Option<u64>,
+    pub duration_ms: u64,
+    // Hashes of stored files.
+    pub result: Option<String>,
+    pub audit: Option<String>,
+    pub archive: Option<String>,
+    pub decompressor: Option<String>,
+}
+
+impl Measurement {
+    pub fn unverified(fingerprint: String, host: Host, figures: Secondary) -> Self {
+        Self {
+            fingerprint,
+            host,
+            score: None,
+            figures,
+            verified: false,
+            fault: None,
+            programs: None,
+            reused_from: None,
+            new_findings: None,
+            audit_skipped_runs: false,
+            audited_beside: None,
+            duration_ms: 0,
+            result: None,
+            audit: None,
+            archive: None,
+            decompressor: None,
+        }
+    }
+
+    /// Format 1 stored no score, and knew one metric.
+    pub fn score(&self) -> Option<u64> {
+        self.score.or_else(|| self.total_bytes())
+    }
+
+    pub fn total_bytes(&self) -> Option<u64> {
+        let total = self.figures.archive_bytes? + self.figures.decompressor_bytes?;
+        self.fault.is_none().then_some(total)
+    }
+
+    /// Of both sides, in whole microseconds: a longer number would not always read back from JSON the same.
+    pub fn cpu_s(&self) -> Option<f64> {
+        let both = self.figures.compress_cpu_s? + self.figures.decompress_cpu_s?;
+        Some((both * 1e6).round() / 1e6)
+    }
+
+    /// Nothing was skipped that an incumbent needs.
+    pub fn is_full(&self) -> bool {
+        self.fault.is_some() || (self.verified && self.new_findings.is_some() && !self.audit_skipped_runs)
+    }
+
+    /// Whether another run under the same rules would end the same way. A cap on time may be met only once.
+    pub fn would_repeat(&self) -> bool {
+        self.fault.as_ref().is_none_or(|fault| !fault.kind.depends_on_time())
+    }
+
+    /// The run alone. An audit reads the sources too, so it is never shared.
+    pub fn without_audit(self) -> Self {
+        Self { new_findings: None, audit_skipped_runs: false, audited_beside: None, audit: None, ..self }
+    }
+}
