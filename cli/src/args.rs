@@ -1,11 +1,9 @@
 //! The command line. Each verb's own options are beside its code.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use arh_api::EntryId;
 use clap::{Parser, Subcommand};
-use jiff::SignedDuration;
 
 use crate::verbs::{
     audit, build, checkout, export, history, init, owner, run, runner, serve, submit, token, trial, verify,
@@ -86,20 +84,6 @@ pub enum Verb {
     /// Work through the queue; `submit --no-wait` starts this
     #[command(name = arh_fleet::local::DRAIN_VERB, hide = true)]
     Drain,
-}
-
-/// A count of bytes such as `1500000`, `100k` or `2MiB`.
-pub fn byte_count(text: &str) -> Result<u64, String> {
-    let bytes = parse_size::parse_size(text)
-        .map_err(|error| format!("{error}; write a count such as 250000, 100k or 10M"))?;
-    if bytes == 0 { Err("must be at least 1".into()) } else { Ok(bytes) }
-}
-
-/// Seconds, or a span such as `90m` or `8h`.
-pub fn duration(text: &str) -> Result<Duration, String> {
-    let as_seconds = text.parse().ok().and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
-    let span = as_seconds.or_else(|| text.parse().ok()).filter(|span| span.as_hours() < 1_000_000);
-    span.and_then(|span| span.try_into().ok()).ok_or("write seconds, or a span such as 90m or 8h".into())
 }
 
 fn version() -> &'static str {

@@ -6,6 +6,7 @@ mod docker;
 mod exit;
 mod template;
 mod ui;
+mod units;
 mod verbs;
 
 use std::process::ExitCode;

@@ -1,6 +1,6 @@
 //! What revoking and reinstating did, for people.
 
-use arh_api::Revocation;
+use arh_api::{EntryId, Revocation};
 
 use super::entry::{describe, entry_table};
 
@@ -9,8 +9,12 @@ pub fn revoked(revocation: &Revocation) -> String {
     let taken = entry_table(&revocation.affected);
     let earlier = earlier_sources(revocation);
     if revocation.dry_run {
+        let unless = match &revocation.contenders[..] {
+            [] => String::new(),
+            ids => format!(", unless a full run lets in {}", list(ids)),
+        };
         return format!(
-            "This would take out:\n{taken}{earlier}By what is measured so far, the incumbent would be entry {incumbent}. Nothing was changed."
+            "This would take out:\n{taken}{earlier}The incumbent would be entry {incumbent}{unless}. Nothing was changed."
         );
     }
     let id = revocation.entry.summary.id;
@@ -32,9 +36,13 @@ fn earlier_sources(revocation: &Revocation) -> String {
     if revocation.earlier_sources.is_empty() {
         return String::new();
     }
-    let ids: Vec<String> = revocation.earlier_sources.iter().map(|id| format!("entry {id}")).collect();
+    let sources = list(&revocation.earlier_sources);
     format!(
-        "Some of its code came first in {}. That part stays, unless you revoke it there.\n",
-        ids.join(", ")
+        "Some of its code came first in {sources}. That part stays, unless you revoke it there.
+"
     )
+}
+
+fn list(ids: &[EntryId]) -> String {
+    ids.iter().map(|id| format!("entry {id}")).collect::<Vec<_>>().join(", ")
 }

@@ -10,11 +10,11 @@ use arh_api::{Error, Status};
 use arh_contract::text::{commas, signed};
 use serde_json::json;
 
-use crate::args::duration;
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
 use crate::template::PROGRAM;
 use crate::ui::{DelayedExit, Ui, entry};
+use crate::units::duration;
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("end").args(["span", "count"]).required(true).multiple(true)))]

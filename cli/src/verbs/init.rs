@@ -30,7 +30,7 @@ pub struct Options {
     #[arg(long, conflicts_with = "corpus")]
     sample: bool,
     /// Take only the first N bytes of FILE, such as 10M
-    #[arg(long, value_name = "N", requires = "corpus", value_parser = crate::args::byte_count)]
+    #[arg(long, value_name = "N", requires = "corpus", value_parser = crate::units::byte_count)]
     slice: Option<u64>,
 }
 

@@ -31,7 +31,7 @@ pub struct Options {
 pub struct WaitOptions {
     id: EntryId,
     /// Give up after this long, with exit status 4; the work goes on
-    #[arg(long, value_name = "SECONDS", value_parser = crate::args::duration)]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::units::duration)]
     timeout: Option<Duration>,
 }
 

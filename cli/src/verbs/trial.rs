@@ -12,7 +12,7 @@ pub struct Options {
     #[command(flatten)]
     data: DataOptions,
     /// The prefixes' lengths [default: 100k,1M,3M]
-    #[arg(long, value_name = "N,N…", value_delimiter = ',', value_parser = crate::args::byte_count)]
+    #[arg(long, value_name = "N,N…", value_delimiter = ',', value_parser = crate::units::byte_count)]
     bytes: Vec<u64>,
     /// Build with each of a macro's values; several of these give every combination
     #[arg(short = 'D', value_name = "NAME=a,b,c")]

@@ -39,6 +39,11 @@ fn the_guide_to_submissions() {
 }
 
 #[test]
+fn the_guide_to_review() {
+    follow("docs/review.md").says("Came back").says("approved by");
+}
+
+#[test]
 fn the_guide_to_a_nights_run() {
     follow("docs/agents.md").says("turn 1: the agent finished; entry 1 is").says("result holds entry");
 }

@@ -4,10 +4,12 @@ use std::io::Write;
 use std::time::Duration;
 
 use arh_contract::Tree;
+use arh_gate::EntryId;
 
-use crate::{
-    EntryId, EntryView, KeptFile, LogQuery, Overview, Result, ReviewDecision, Revocation, RevokeRequest,
-    Sources, SubmitRequest, Summary,
+use crate::error::Result;
+use crate::types::{
+    EntryView, KeptFile, LogQuery, Overview, ReviewDecision, Revocation, RevokeRequest, Sources,
+    SubmitRequest, Summary,
 };
 
 /// Each call blocks. Only [`Client::wait`] waits for a verdict.

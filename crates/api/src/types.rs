@@ -290,7 +290,8 @@ pub struct Revocation {
     pub affected: Vec<Summary>,
     /// Earlier entries that already had some of what it added to its base. That part is not revoked.
     pub earlier_sources: Vec<EntryId>,
-    /// As far as the measurements that there are can tell.
     pub new_incumbent: EntryId,
+    /// Earlier entries that may yet beat it, once they are measured in full.
+    pub contenders: Vec<EntryId>,
     pub dry_run: bool,
 }

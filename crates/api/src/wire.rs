@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use arh_contract::Tree;
 use arh_contract::config::CorpusPin;
+use arh_gate::EntryId;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Content, EntryId, Error, Result, ReviewDecision, SubmitRequest};
+use crate::error::{Error, Result};
+use crate::types::{Content, ReviewDecision, SubmitRequest};
 
 /// The most entries in one answer.
 pub const MAX_PAGE: u64 = 500;

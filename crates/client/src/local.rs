@@ -70,7 +70,8 @@ impl LocalClient {
                 self.worker.work_until(Some(last.id)).await?;
             }
             let entry = self.ledger.show(&self.caller, revocation.entry.summary.id).await?;
-            Ok(Revocation { entry, new_incumbent: self.ledger.head().await?.incumbent, ..revocation })
+            let new_incumbent = self.ledger.head().await?.incumbent;
+            Ok(Revocation { entry, new_incumbent, contenders: Vec::new(), ..revocation })
         })
     }
 }

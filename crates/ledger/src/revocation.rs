@@ -107,6 +107,7 @@ impl Ledger {
             affected: taken.iter().map(Summary::from).collect(),
             earlier_sources,
             new_incumbent: incumbents_codec(&mut tx).await?,
+            contenders: contenders(&mut tx).await?,
             dry_run: request.dry_run,
         };
         if !request.dry_run {
@@ -127,16 +128,12 @@ impl Ledger {
             )));
         }
         let mut entries = tx.entries_from(0).await?;
-        let root = Some(arh_gate::original(&entries, id))
-            .filter(|root| root.status == Status::Revoked)
-            .map_or(id, |root| root.id);
+        let original = arh_gate::original(&entries, id);
+        let root = if original.status == Status::Revoked { original.id } else { id };
         let cause = entries[root as usize].is_banned().then_some(root);
-        let goes_with_root = |entry: &&Entry| match cause {
-            Some(cause) => entry.revoked_for.contains(&cause),
-            None => {
-                entry.status == Status::Revoked && arh_gate::original(&entries, entry.id).id == root
-                    || entry.id == id
-            }
+        let goes_with_root = |entry: &&Entry| {
+            let is_root = entry.id == root || arh_gate::original(&entries, entry.id).id == root;
+            entry.revoked_for.contains(&root) || (is_root && entry.status == Status::Revoked)
         };
         let revoked: Vec<Entry> = entries.iter().filter(goes_with_root).cloned().collect();
 
@@ -166,6 +163,7 @@ impl Ledger {
             affected,
             earlier_sources: Vec::new(),
             new_incumbent: incumbents_codec(&mut tx).await?,
+            contenders: contenders(&mut tx).await?,
             dry_run: false,
         };
         tx.commit().await?;
@@ -207,4 +205,10 @@ fn check_revocable(entry: &Entry) -> Result<()> {
 async fn incumbents_codec(tx: &mut Tx) -> Result<EntryId> {
     let incumbent = tx.entry(tx.head.incumbent).await?;
     Ok(if incumbent.pending { incumbent.submission.base.unwrap_or(incumbent.id) } else { incumbent.id })
+}
+
+async fn contenders(tx: &mut Tx) -> Result<Vec<EntryId>> {
+    let queue = tx.queue(u64::MAX).await?;
+    let is_contender = |entry: &&Entry| entry.decided_at.is_some() && entry.wants_work();
+    Ok(queue.iter().filter(is_contender).map(|entry| entry.id).collect())
 }

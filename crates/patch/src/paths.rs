@@ -69,11 +69,13 @@ impl<'a> Paths<'a> {
     fn in_tree(&self, edit: &Edit, side: usize) -> Result<String, String> {
         let name = &edit.names[side];
         let (prefix, path) = self.split(edit, name);
-        check_path(if prefix.starts_with('/') || prefix.contains("../") { name } else { path })?;
+        let inside = path.strip_prefix(FOLDER).and_then(|rest| rest.strip_prefix('/'));
+        let leaves_folder = prefix.starts_with('/') || prefix.contains("../");
+        check_path(if leaves_folder { name } else { inside.unwrap_or(path) })?;
         if self.start == Start::Sources || self.source_prefixes.contains(prefix) {
             return Ok(path.to_owned());
         }
-        if let Some(inside) = path.strip_prefix(FOLDER).and_then(|rest| rest.strip_prefix('/')) {
+        if let Some(inside) = inside {
             return Ok(inside.to_owned());
         }
         // A model may leave `src/` out of only some names. git never does.

@@ -1,11 +1,19 @@
 //! A challenge whose codec's size is set by hand, to the byte.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::Value;
 
 use crate::{Fixture, Ran, codec};
 
 /// The baseline's total in [`Fixture::dial`]. With the default gate a step is 500 bytes.
 pub const DIAL_BASELINE: u64 = 100_000;
+
+/// A compressor that does this first waits until [`Fixture::release`], so that no test has to race it.
+/// All that it can see of the world is its input, so the sign is a permission bit of the corpus.
+pub const AWAIT_RELEASE: &str =
+    "for (struct stat input; !fstat(0, &input) && !(input.st_mode & S_IXUSR);) usleep(10000);";
 
 impl Fixture {
     /// A challenge with a history, on a corpus of zeros. Its decompressor needs nothing of the archive.
@@ -47,6 +55,19 @@ impl Fixture {
     pub fn variant(&self, folder: &str, compressor: &str) -> &Self {
         self.write(&format!("{folder}/decompress/main.c"), self.read("src/decompress/main.c"));
         self.write(&format!("{folder}/compress/main.c"), compressor)
+    }
+
+    /// Lets go every compressor that does [`AWAIT_RELEASE`], until [`Fixture::hold_back`].
+    pub fn release(&self) {
+        self.set_corpus_mode(0o744);
+    }
+
+    pub fn hold_back(&self) {
+        self.set_corpus_mode(0o644);
+    }
+
+    fn set_corpus_mode(&self, mode: u32) {
+        std::fs::set_permissions(self.path("corpus.txt"), Permissions::from_mode(mode)).unwrap();
     }
 
     pub fn show(&self, id: u64) -> Value {

@@ -28,16 +28,11 @@ pub fn made_up(ledger: &Ledger, total_bytes: u64, cpu_s: f64) -> Measurement {
 }
 
 /// Submits a tree that no other `number` gives.
-pub async fn submit_numbered(
-    ledger: &Ledger,
-    author: &str,
-    number: u64,
-    base: Option<EntryId>,
-) -> arh_api::Result<EntryId> {
+async fn submit_numbered(ledger: &Ledger, author: &str, number: u64) -> arh_api::Result<EntryId> {
     let caller = Caller { name: author.into(), role: Role::Owner };
     let content = Content::Files([("compress/main.c".into(), format!("// {number}\n").into_bytes())].into());
     let note = format!("{}, take {number}", IDEAS[number as usize % IDEAS.len()]);
-    Ok(ledger.submit(&caller, SubmitRequest { content, note, base }).await?.summary.id)
+    Ok(ledger.submit(&caller, SubmitRequest { content, note, base: None }).await?.summary.id)
 }
 
 /// Brings the history of the challenge at `root`, which `arh init` made, up to `entries`. One in 200 is a gain.
@@ -60,7 +55,7 @@ pub fn grow(root: &Path, entries: u64) {
             if number >= entries {
                 break ledger.close().await;
             }
-            submit_numbered(&ledger, &format!("agent-{}", number % 23), number, None).await.unwrap();
+            submit_numbered(&ledger, &format!("agent-{}", number % 23), number).await.unwrap();
         }
     });
 }

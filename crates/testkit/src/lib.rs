@@ -8,7 +8,7 @@ mod process;
 mod property;
 mod skip;
 
-pub use dial::DIAL_BASELINE;
+pub use dial::{AWAIT_RELEASE, DIAL_BASELINE};
 pub use fixture::{Fixture, text};
 pub use process::{Ran, Running, binary, children_of, eventually, is_alive, repository};
 pub use property::seeded;

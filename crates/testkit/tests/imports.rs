@@ -85,7 +85,6 @@ fn modules_in_circles(src: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-#[ignore = "some crates still have circles"]
 fn no_files_import_one_another_in_a_circle() {
     let root = arh_testkit::repository();
     let folders =

@@ -1,15 +1,15 @@
 //! Three runners and 200 submissions, while everything that can fail does.
 
 use arh_gate::{Change, Event};
-use arh_testkit::{DIAL_BASELINE, Fixture, children_of, codec, eventually};
+use arh_testkit::{AWAIT_RELEASE, DIAL_BASELINE, Fixture, children_of, codec, eventually};
 use nix::sys::signal::Signal::{SIGCONT, SIGSTOP};
 use serde_json::Value;
 
 use super::cluster::Cluster;
-use super::rig::{NO_GAIN, Rig, sleeping};
+use super::rig::{NO_GAIN, Rig};
 
 const SUBMISSIONS: u64 = 200;
-/// Each of these submissions is slow, so that a job is running when the fault comes.
+/// Each of these submissions waits to be released, so that a job is running when the fault comes.
 const FAULT_EVERY: u64 = 25;
 
 /// Sizes fall with noise, so that most verdicts depend on the order of the decisions.
@@ -17,7 +17,7 @@ fn write_submission(fixture: &Fixture, number: u64) -> String {
     let (folder, noise) = (format!("submissions/{number}"), number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54);
     let total = DIAL_BASELINE - 50 * number - noise;
     let compressor = match number {
-        _ if number.is_multiple_of(FAULT_EVERY) => fixture.dial_compressor(NO_GAIN + number, &sleeping(2)),
+        _ if number.is_multiple_of(FAULT_EVERY) => fixture.dial_compressor(NO_GAIN + number, AWAIT_RELEASE),
         _ if number % 40 == 7 => fixture.dial_compressor(total - 30_000, ""),
         _ if number % 40 == 13 => codec::program(&format!("return {number};")),
         _ if number % 40 == 29 => format!("does not compile {number}"),
@@ -59,6 +59,9 @@ fn every_submission_is_decided_once_and_as_in_a_serial_run() {
     let mut rig = Rig::working(Some(Cluster::new()));
     rig.add_runners(1);
     for number in 1..=SUBMISSIONS {
+        if number.is_multiple_of(FAULT_EVERY) {
+            rig.fixture.hold_back();
+        }
         assert_eq!(rig.submit_folder(&write_submission(&rig.fixture, number)), number);
         match number.is_multiple_of(FAULT_EVERY).then_some(number / FAULT_EVERY) {
             Some(1 | 4 | 7) => {
@@ -67,6 +70,7 @@ fn every_submission_is_decided_once_and_as_in_a_serial_run() {
             }
             Some(2) => {
                 let paused = rig.freeze_a_busy_runner();
+                rig.fixture.release();
                 // The gate goes in order, so this waits until another has done the paused runner's job.
                 rig.verdict(number);
                 rig.runners[paused].signal(SIGCONT);
@@ -80,6 +84,7 @@ fn every_submission_is_decided_once_and_as_in_a_serial_run() {
             }
             _ => {}
         }
+        rig.fixture.release();
     }
     rig.verdict(SUBMISSIONS);
     assert!(rig.runners.iter_mut().all(|runner| runner.has_ended().is_none()));
@@ -99,6 +104,7 @@ fn every_submission_is_decided_once_and_as_in_a_serial_run() {
     );
 
     let serial = Fixture::dial("");
+    serial.release();
     for number in 1..=SUBMISSIONS {
         serial.arh(&["submit", "--src", &write_submission(&serial, number), "--base", "0"]);
     }

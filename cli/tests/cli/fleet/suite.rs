@@ -3,7 +3,7 @@
 use std::fs;
 
 use arh_gate::Change;
-use arh_testkit::{Running, eventually, is_alive};
+use arh_testkit::{AWAIT_RELEASE, Ran, Running, eventually, is_alive};
 use nix::sys::signal::Signal::SIGTERM;
 
 use super::cluster::Cluster;
@@ -27,6 +27,7 @@ on_both_databases![
     a_drain_finishes_the_job_in_hand,
     a_killed_job_is_run_again,
     a_cancelled_job_is_stopped,
+    authors_take_turns_and_keep_their_own_order,
     the_hosts_errors_are_retried_after_a_pause,
 ];
 
@@ -63,20 +64,22 @@ fn a_job_that_outlasts_three_leases_runs_once(rig: Rig) {
 
 /// It outlasts a lease, because apalis's own heartbeat stops with the signal.
 fn a_drain_finishes_the_job_in_hand(mut rig: Rig) {
-    let id = rig.submit(NO_GAIN, &sleeping(2 * LEASE_S));
+    let id = rig.submit(NO_GAIN, &format!("{AWAIT_RELEASE}{}", sleeping(2 * LEASE_S)));
     let busy = rig.take_busy();
     busy.signal(SIGTERM);
+    rig.fixture.release();
     busy.finish().exits(0);
     rig.await_story(id, "decided");
     assert_eq!(rig.story(id), "started measured decided");
 }
 
 fn a_killed_job_is_run_again(mut rig: Rig) {
-    let id = rig.submit(NO_GAIN, &sleeping(2));
+    let id = rig.submit(NO_GAIN, AWAIT_RELEASE);
     drop(rig.take_busy());
+    rig.fixture.release();
     rig.serve();
     assert_eq!(rig.verdict(id), "not_improved");
-    assert_eq!(rig.story(id).replace("released ", ""), "started started measured decided");
+    assert_eq!(rig.story(id), "started abandoned started measured decided");
 }
 
 fn a_cancelled_job_is_stopped(mut rig: Rig) {
@@ -87,6 +90,28 @@ fn a_cancelled_job_is_stopped(mut rig: Rig) {
     eventually("the compressor is gone", || (!is_alive(compressor)).then_some(()));
     assert_eq!(rig.verdict(rig.submit(99_000, "")), "accepted");
     assert_eq!(rig.story(id), "started decided");
+}
+
+fn authors_take_turns_and_keep_their_own_order(rig: Rig) {
+    let token = Ran::of(&mut rig.command(&["token", "create", "guest", "--json"])).exits(0).json();
+    let first = rig.submit(NO_GAIN, AWAIT_RELEASE);
+    let endless = [1, 2, 3].map(|number| rig.submit(NO_GAIN + number, "for (;;) sleep(100);"));
+    rig.fixture.variant("guest", &rig.fixture.dial_compressor(99_000, ""));
+    let mut submit = rig.client(&["submit", "--src", "guest", "--no-wait", "--json"]);
+    let guests = Ran::of(submit.env("ARH_TOKEN", token["token"].as_str().unwrap())).exits(4).json()["id"]
+        .as_u64()
+        .unwrap();
+
+    let status = rig.arh(&["status", "--json"]).exits(0).json();
+    let queue: Vec<u64> =
+        status["queue"].as_array().unwrap().iter().map(|entry| entry["id"].as_u64().unwrap()).collect();
+    assert_eq!(queue, [first, guests, endless[0], endless[1], endless[2]]);
+    rig.fixture.release();
+    assert_eq!(rig.verdict(first), "not_improved");
+    // An endless one may have taken the free slot before the guest's task came. The next is the guest's.
+    rig.arh(&["cancel", &endless[0].to_string()]).exits(0);
+    assert_eq!(rig.verdict(guests), "accepted");
+    assert!(endless[1..].iter().all(|id| rig.show(*id)["pending"] == true));
 }
 
 fn the_hosts_errors_are_retried_after_a_pause(rig: Rig) {
@@ -107,16 +132,22 @@ fn the_hosts_errors_are_retried_after_a_pause(rig: Rig) {
 #[test]
 fn the_server_and_commands_in_its_folder_share_the_work() {
     let mut rig = Rig::working(None);
-    let servers = rig.submit(NO_GAIN, &sleeping(2));
+    let servers = rig.submit(NO_GAIN, AWAIT_RELEASE);
     rig.await_story(servers, "started");
+    rig.fixture.arh(&["wait", &servers.to_string(), "--timeout", "0.5"]).exits(4);
+    rig.fixture.release();
     rig.fixture.arh(&["wait", &servers.to_string()]).exits(1);
     assert_eq!(rig.story(servers), "started measured decided");
 
     rig.server = None;
-    rig.fixture.variant("own", &rig.fixture.dial_compressor(NO_GAIN, &sleeping(4)));
+    rig.fixture.hold_back();
+    rig.fixture.variant("own", &rig.fixture.dial_compressor(NO_GAIN + 1, AWAIT_RELEASE));
     let command = Running::start(&mut rig.command(&["submit", "--src", "own"]));
     command.child_named("compress");
     rig.serve();
+    // The server has been through the queue once it has measured a later entry.
+    rig.await_story(rig.submit(NO_GAIN + 2, ""), "measured");
+    rig.fixture.release();
     command.finish().exits(1);
     assert_eq!(rig.story(servers + 1), "started measured decided");
 }

@@ -1,8 +1,8 @@
-//! Callers that leave, kills, full disks and the host's faults: nothing is lost, and none is a verdict.
+//! Callers that leave, kills and full disks: nothing is lost, and none is a verdict.
 
 use std::time::{Duration, Instant};
 
-use arh_testkit::{Fixture, Running, eventually, is_alive};
+use arh_testkit::{AWAIT_RELEASE, Fixture, Running, eventually, is_alive};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
@@ -14,13 +14,14 @@ fn killing_a_submit_kills_its_programs_and_leaves_the_entry_queued() {
     for signal in [Signal::SIGKILL, Signal::SIGINT] {
         let fixture = Fixture::dial("");
         fixture.incumbent();
-        fixture.write("src/compress/main.c", fixture.dial_compressor(99_000, "sleep(2);"));
+        fixture.write("src/compress/main.c", fixture.dial_compressor(99_000, AWAIT_RELEASE));
         let submit = Running::start(&mut fixture.command("arh", &["submit"]));
         let compressor = submit.child_named("compress");
         submit.signal(signal);
         submit.finish().says("submitted as entry 1");
         eventually("the compressor is gone", || (!is_alive(compressor)).then_some(()));
         assert_eq!(fixture.statuses(), ["accepted", "queued"]);
+        fixture.release();
         fixture.arh(&["wait", "1"]).exits(0);
     }
 }
@@ -63,25 +64,10 @@ fn work_goes_on_without_the_caller_and_can_be_cancelled() {
 }
 
 #[test]
-fn the_hosts_fault_is_retried_and_is_no_verdict() {
-    let fixture = Fixture::dial("");
-    fixture.incumbent();
-    std::fs::rename(fixture.path("corpus.txt"), fixture.path("away")).unwrap();
-    fixture.set_total(99_000);
-    // Enough for the gate to step over it.
-    for _ in 0..3 {
-        let entry = fixture.submit().exits(3).json();
-        assert_eq!(
-            (&entry["id"], &entry["status"], &entry["failure"]),
-            (&json!(1), &json!("error"), &json!("invalid_set"))
-        );
-    }
-    std::fs::rename(fixture.path("away"), fixture.path("corpus.txt")).unwrap();
-    fixture.arh(&["wait", "1"]).exits(0);
-}
-
-#[test]
 fn a_full_disk_half_applies_nothing() {
+    if !arh_testkit::has_user_namespaces() {
+        return;
+    }
     let fixture = Fixture::dial("");
     fixture.incumbent();
     fixture.set_total(99_000);

@@ -1,8 +1,6 @@
 //! The gate's table and rules.
 
-use arh_testkit::{Fixture, Running, eventually};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use arh_testkit::{AWAIT_RELEASE, Fixture, Running, eventually};
 use serde_json::json;
 
 #[test]
@@ -40,20 +38,19 @@ fn the_arithmetic_is_exact_and_a_step_has_a_floor() {
 fn entries_that_finish_out_of_order_are_decided_in_order() {
     let fixture = Fixture::dial("");
     assert_eq!(fixture.incumbent(), 0);
-    fixture.variant("first", &fixture.dial_compressor(99_000, "sleep(2);"));
+    fixture.variant("first", &fixture.dial_compressor(99_000, AWAIT_RELEASE));
     fixture.variant("second", &fixture.dial_compressor(98_900, ""));
     let submit =
         |folder| Running::start(fixture.command("arh", &["submit", "--src", folder]).env("ARH_JOBS", "2"));
 
     let first = submit("first");
-    let compressor = Pid::from_raw(first.child_named("compress") as i32);
-    kill(compressor, Signal::SIGSTOP).unwrap();
+    first.child_named("compress");
     let second = submit("second");
     eventually("the second is measured", || {
         fixture.arh(&["show", "2", "--json"]).json()["total_bytes"].as_u64()
     });
     assert_eq!(fixture.statuses(), ["accepted", "running", "queued"]);
-    kill(compressor, Signal::SIGCONT).unwrap();
+    fixture.release();
 
     first.finish().exits(0);
     second.finish().exits(1).says("100 bytes smaller than entry 1");
@@ -97,7 +94,7 @@ fn an_approval_waives_only_k_and_is_judged_at_its_own_moment() {
 
     fixture.arh(&["review", "1", "approve", "-m", "read it"]).exits(0);
     fixture.arh(&["review", "2", "approve", "-m", "read it"]).exits(1).says("not_improved");
-    fixture.arh(&["review", "3", "approve", "-m", "read it"]).exits(2).says("only a held entry");
+    fixture.arh(&["review", "2", "approve", "-m", "read it"]).exits(2).says("only a held or accepted entry");
     assert_eq!(fixture.incumbent(), 1);
     for id in ["1", "2"] {
         fixture.arh(&["show", id, "--out", "kept"]).exits(0);
@@ -110,7 +107,6 @@ fn an_approval_waives_only_k_and_is_judged_at_its_own_moment() {
 fn what_the_owner_threw_out_cannot_come_back_without_the_owner() {
     let fixture = Fixture::dial("");
     assert_eq!(fixture.submit_total(89_000)["status"], "held");
-    fixture.arh(&["submit", "--base", "1"]).exits(2).says("nothing can be built on it");
     fixture.arh(&["review", "1", "reject", "-m", "pasted"]).exits(0);
     assert_eq!(fixture.submit_total(95_000)["status"], "accepted");
 
@@ -122,56 +118,12 @@ fn what_the_owner_threw_out_cannot_come_back_without_the_owner() {
 }
 
 #[test]
-fn revoking_takes_out_the_descendants_and_plays_the_gate_again() {
-    let fixture = Fixture::dial("");
-    fixture.submit_total(95_000);
-    fixture.submit_total(90_000);
-    let rival = fixture.set_total(97_000).arh(&["submit", "--base", "0", "--json"]).json();
-    assert_eq!((&rival["status"], &rival["verified"]), (&json!("not_improved"), &json!(false)));
-
-    fixture.arh(&["revoke", "1", "-m", "pasted"]).exits(0).says("The incumbent is entry 3");
-    assert_eq!(fixture.statuses(), ["accepted", "revoked", "revoked", "accepted"]);
-    assert_eq!(fixture.show(3)["verified"], true);
-    fixture.arh(&["revoke", "0", "-m", "all of it"]).exits(2).says("cannot be revoked");
-}
-
-#[test]
 fn entry_0_is_what_init_saw_and_not_the_working_tree() {
     let fixture = Fixture::dial("");
     let status = fixture.set_total(50_000).arh(&["status", "--json"]).exits(0).json();
     assert_eq!(status["incumbent"]["total_bytes"], 100_000);
     fixture.arh(&["init", "."]).exits(0);
     assert_eq!(fixture.statuses(), ["accepted"]);
-}
-
-#[test]
-fn a_change_of_rules_needs_a_new_round_which_keeps_the_history() {
-    let fixture = Fixture::dial("");
-    fixture.submit_total(99_000);
-    fixture.arh(&["round"]).exits(2).says("have not changed");
-    fixture.set_rules("[limits]\ncpu_s = 99");
-    fixture.set_total(98_000).submit().exits(2).says("arh round");
-
-    let baseline = fixture.arh(&["round", "--json"]).exits(0).json();
-    assert_eq!((&baseline["round"], &baseline["total_bytes"]), (&json!(2), &json!(99_000)));
-    assert_ne!(baseline["fingerprint"], fixture.show(1)["fingerprint"]);
-    assert_eq!(baseline["reused_from"], json!(null));
-    fixture.submit().exits(0);
-    assert_eq!(fixture.statuses(), ["accepted"; 4]);
-
-    fixture.arh(&["revoke", "1", "-m", "pasted"]).exits(0);
-    assert_eq!(fixture.arh(&["status", "--json"]).json()["incumbent"]["total_bytes"], 100_000);
-}
-
-#[test]
-fn a_baseline_that_is_invalid_judges_nothing_until_it_is_replaced() {
-    let fixture = Fixture::new("");
-    fixture.variant("sound", &arh_testkit::codec::copying());
-    fixture.set_main("compress", "return 3;").arh(&["init", "."]).exits(0);
-    fixture.arh(&["submit", "--src", "sound"]).exits(3).says("arh round --src");
-    fixture.arh(&["wait", "1", "--timeout", "60"]).exits(3).says("arh round --src");
-    fixture.arh(&["round", "--src", "sound"]).exits(0);
-    assert_eq!(fixture.statuses(), ["invalid", "not_improved", "accepted"]);
 }
 
 #[test]

@@ -88,3 +88,10 @@ fn ideas_stay_searchable_and_notes_stay_text() {
     assert_eq!((&entry["base"], &entry["host"]["class"]), (&json!(0), &json!("cpu-m")));
     assert_eq!(fixture.show(2)["failure"], "build_failed");
 }
+
+#[test]
+fn an_entrys_own_diff_is_taken_even_with_the_longest_path() {
+    let fixture = Fixture::dial("");
+    fixture.write(&format!("src/common/{}.h", "n".repeat(231)), "// long\n").submit_total(99_900);
+    fixture.shell(r#""$ARH" show 1 --diff | "$ARH" submit --base 0 -"#).exits(1).says("submitted before");
+}

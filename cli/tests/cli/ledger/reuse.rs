@@ -56,6 +56,38 @@ fn a_clearly_faster_entry_is_verified_and_joins_the_frontier() {
     assert_eq!(frontier(&fixture), [1, 2, 0]);
 }
 
+#[test]
+fn a_diff_that_would_fit_its_own_result_is_not_applied_twice() {
+    let fixture = Fixture::dial("");
+    let shorten = "#ifndef SHORTER\n#define SHORTER 0\n#endif\n";
+    let compressor = fixture.dial_compressor(99_000, "").replace("long left = ", "long left = -SHORTER + ");
+    fixture.write("src/compress/main.c", format!("{shorten}{compressor}")).submit().exits(0);
+    fixture.write(
+        "gain.diff",
+        "--- src/compress/main.c\n+++ src/compress/main.c\n@@\n+#define SHORTER 1000\n #ifndef SHORTER\n",
+    );
+    assert_eq!(fixture.arh(&["submit", "gain.diff", "--json"]).exits(0).json()["id"], 2);
+    fixture.arh(&["checkout", "--to", "src"]).exits(0);
+    let later =
+        String::from_utf8(fixture.read("src/compress/main.c")).unwrap().replace("-SHORTER", "-2 * SHORTER");
+    fixture.write("src/compress/main.c", later).submit().exits(0);
+    let again = fixture.arh(&["submit", "gain.diff", "--json"]).exits(0).json();
+    assert_eq!((&again["id"], &again["repeat"]), (&json!(2), &json!(true)));
+}
+
+#[test]
+fn an_entry_with_a_finding_never_joins_the_frontier() {
+    for gate in [false, true] {
+        let fixture = Fixture::dial(&format!("[audit]\ngate = {gate}\nmax_table_bytes = 100"));
+        fixture.set_main("compress", "while (clock() < CLOCKS_PER_SEC / 2);\nreturn copy();");
+        fixture.arh(&["round", "--src", "src"]).exits(0);
+        fixture.write("src/common/table.h", format!("char table[] = {{{}}};\n", "7,".repeat(500)));
+        let flagged = fixture.submit_total(150_000);
+        assert_eq!((&flagged["status"], &flagged["verified"]), (&json!("not_improved"), &json!(true)));
+        assert_eq!(frontier(&fixture), [1]);
+    }
+}
+
 fn frontier(fixture: &Fixture) -> Vec<u64> {
     let log = fixture.arh(&["log", "--frontier", "--json"]).exits(0).json();
     log.as_array().unwrap().iter().map(|entry| entry["id"].as_u64().unwrap()).collect()

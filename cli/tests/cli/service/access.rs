@@ -15,6 +15,7 @@ fn sound_request(operation: &Value) -> (u64, Value) {
         "cancel" | "retry" => (2, Value::Null),
         "review" => (1, json!({"verdict": "reject", "reason": "no"})),
         "revoke" => (1, json!({"reason": "no"})),
+        "reinstate" => (3, json!({})),
         "new_round" => (0, json!({"note": "again", "files": {"compress/main.c": ""}})),
         other => panic!("{other} writes, and this test has no request for it"),
     }
@@ -25,6 +26,8 @@ fn no_route_that_writes_works_without_the_right_token() {
     let service = Service::start(Fixture::dial(""), NO_JOBS);
     assert_eq!(service.settle(service.enqueue(&service.author, HELD, "")), "held");
     service.enqueue(&service.author, GAIN, "");
+    service.enqueue(&service.author, GAIN - 1, "");
+    service.post(&service.owner, "/api/entries/3/revoke", json!({"reason": "no"})).is(200);
     let revoked = new_token(&service.fixture, &["organiser-before", "--owner"]);
     service.get(&revoked, "/held").is(200);
     service.fixture.arh(&["token", "revoke", "organiser-before"]).exits(0);
@@ -63,7 +66,7 @@ fn no_route_that_writes_works_without_the_right_token() {
     }
     assert_eq!(service.seq(), seq, "something was written");
 
-    assert_eq!(writes.len(), 6);
+    assert_eq!(writes.len(), 7);
     for (method, path, body) in writes {
         service.ask(&method, &service.owner, &path, &body).is(200);
     }
@@ -217,4 +220,31 @@ fn an_entry_built_on_a_secret_one_does_not_give_it_away() {
         service.post(&service.author, "/api/entries", json!({"diff": "no diff", "base": withdrawn})).json();
     service.arh(&service.author, &["cancel", &withdrawn.to_string()]).exits(0);
     service.get(VISITOR, &format!("/api/entries/{}/sources", child["id"])).refuses(403, "which is cancelled");
+}
+
+#[test]
+fn what_was_never_public_stays_private_however_it_ends() {
+    let service = Service::start(Fixture::dial(""), NO_JOBS);
+    let is_public = |id: u64| service.get(VISITOR, &format!("/api/entries/{id}")).json()["readable"] == true;
+    let submit = |name: &str, total: u64, idea: &str| {
+        let fixture = &service.fixture;
+        fixture.variant(name, &fixture.dial_compressor(total, ""));
+        fixture.write(&format!("{name}/common/idea.h"), format!("static int {idea}_of_great_worth;\n"));
+        let submitted =
+            service.arh(&service.author, &["submit", "--src", name, "--base", "0", "--no-wait", "--json"]);
+        let id = submitted.json()["id"].as_u64().unwrap();
+        (id, service.settle(id))
+    };
+    let (rejected, revoked) = (submit("a", HELD, "first").0, submit("b", HELD + 1, "second").0);
+    // It names a public base, but holds the code of a private entry.
+    let (follow_up, verdict) = submit("c", 110_000, "first");
+    assert_eq!(verdict, "not_improved");
+    let unrelated = submit("d", 110_001, "third").0;
+
+    service.fixture.arh(&["review", &rejected.to_string(), "reject", "-m", "no"]).exits(0);
+    for id in [revoked, unrelated] {
+        service.fixture.arh(&["revoke", &id.to_string(), "-m", "no"]).exits(0);
+    }
+    assert_eq!([rejected, revoked, follow_up, unrelated].map(is_public), [false, false, false, true]);
+    service.get(&service.rival, &format!("/api/entries/{follow_up}/sources.zip")).is(403);
 }

@@ -110,7 +110,7 @@ impl Service {
     fn enqueue(&self, token: &str, total: u64, marker: &str) -> u64 {
         self.fixture
             .write("src/compress/main.c", self.fixture.dial_compressor(total, &format!("// {marker}")));
-        self.arh(token, &["submit", "--no-wait", "--json"]).json()["id"].as_u64().unwrap()
+        self.arh(token, &["submit", "--base", "0", "--no-wait", "--json"]).json()["id"].as_u64().unwrap()
     }
 
     /// Has a process other than the server do the work.

@@ -130,7 +130,7 @@ pub fn service_full_of_markup() -> Service {
     let token = new_token(&service.fixture, &[MARKUP]);
     let submit = |total, first: &str| {
         service.fixture.write("src/compress/main.c", service.fixture.dial_compressor(total, first));
-        service.arh(&token, &["submit", "--no-wait", "-m", MARKUP]).exits(4);
+        service.arh(&token, &["submit", "--base", "0", "--no-wait", "-m", MARKUP]).exits(4);
     };
     submit(HELD, "");
     submit(GAIN, &format!("#error {MARKUP}"));

@@ -52,7 +52,12 @@ impl HttpClient {
             let reopened = queue.iter().rfind(|entry| entry.decided_at.is_some() || entry.id == incumbent.id);
             let Some(reopened) = reopened else {
                 let entry = self.show(revocation.entry.summary.id)?;
-                return Ok(Revocation { entry, new_incumbent: incumbent.id, ..revocation });
+                return Ok(Revocation {
+                    entry,
+                    new_incumbent: incumbent.id,
+                    contenders: Vec::new(),
+                    ..revocation
+                });
             };
             self.wait(reopened.id, None)?;
         }

@@ -1,6 +1,6 @@
 //! What a release stored opens whole.
 
-use arh_api::{KeptFile, LogQuery, Status};
+use arh_api::{Caller, KeptFile, LogQuery, Status};
 use arh_engine::Challenge;
 use arh_ledger::{Ledger, local_owner};
 use arh_testkit::Fixture;
@@ -27,6 +27,9 @@ async fn format_1_opens_whole_and_a_later_format_is_left_alone() {
     assert_eq!((overview.round, overview.incumbent.total_bytes), (2, Some(5410)));
     assert_eq!(ledger.events_after(0, u32::MAX).await.unwrap().len() as u64, overview.seq);
 
+    let stored_events = include_str!("format-1.sql").matches("INSERT INTO events ").count();
+    assert_eq!(overview.seq, stored_events as u64, "the migration judged something again");
+
     let entry = ledger.show(owner, 2).await.unwrap();
     assert_eq!(entry.result.unwrap().primary.value, Some(4660));
     assert_eq!(entry.approval.as_deref(), Some("owner: Read it"));
@@ -39,4 +42,18 @@ async fn format_1_opens_whole_and_a_later_format_is_left_alone() {
 
     let later = open_after(&fixture, "INSERT INTO arh_migrations VALUES (999, '', 0, 1, X'00', 0)").await;
     assert!(matches!(later, Err(arh_api::Error::Usage(message)) if message.contains("upgrade arh")));
+}
+
+#[tokio::test]
+async fn format_1s_held_entry_is_listed_and_its_revoked_one_can_come_back() {
+    let fixture = Fixture::new("");
+    let owner = &local_owner();
+    let ledger = open_after(&fixture, include_str!("format-1.sql")).await.unwrap();
+    assert!(!ledger.show(&Caller::VISITOR, 3).await.unwrap().readable);
+    // That format left it held in round 1, where nobody could approve it.
+    assert_eq!(ledger.overview().await.unwrap().held, [3]);
+
+    let undone = ledger.reinstate(owner, 2, "a mistake").await.unwrap();
+    assert_eq!((undone.entry.summary.round, undone.contenders), (2, vec![2]));
+    ledger.close().await;
 }
