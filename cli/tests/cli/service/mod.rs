@@ -110,7 +110,9 @@ impl Service {
     fn enqueue(&self, token: &str, total: u64, marker: &str) -> u64 {
         self.fixture
             .write("src/compress/main.c", self.fixture.dial_compressor(total, &format!("// {marker}")));
-        self.arh(token, &["submit", "--base", "0", "--no-wait", "--json"]).json()["id"].as_u64().unwrap()
+        // The folder stands for each author's own, so it has no parent and builds on the incumbent.
+        let _ = std::fs::remove_file(self.fixture.path("src/.arh-base"));
+        self.arh(token, &["submit", "--no-wait", "--json"]).json()["id"].as_u64().unwrap()
     }
 
     /// Has a process other than the server do the work.

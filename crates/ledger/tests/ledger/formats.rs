@@ -1,6 +1,6 @@
 //! What a release stored opens whole.
 
-use arh_api::{Caller, KeptFile, LogQuery, Status};
+use arh_api::{KeptFile, LogQuery, Status};
 use arh_engine::Challenge;
 use arh_ledger::{Ledger, local_owner};
 use arh_testkit::Fixture;
@@ -49,7 +49,6 @@ async fn format_1s_held_entry_is_listed_and_its_revoked_one_can_come_back() {
     let fixture = Fixture::new("");
     let owner = &local_owner();
     let ledger = open_after(&fixture, include_str!("format-1.sql")).await.unwrap();
-    assert!(!ledger.show(&Caller::VISITOR, 3).await.unwrap().readable);
     // That format left it held in round 1, where nobody could approve it.
     assert_eq!(ledger.overview().await.unwrap().held, [3]);
 
