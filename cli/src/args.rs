@@ -6,7 +6,8 @@ use arh_api::EntryId;
 use clap::{Parser, Subcommand};
 
 use crate::verbs::{
-    audit, build, checkout, export, history, init, owner, run, runner, serve, submit, token, trial, verify,
+    audit, backup, build, checkout, export, history, init, owner, prune, run, runner, serve, submit, token,
+    trial, verify,
 };
 
 const EXIT_STATUSES: &str = "\
@@ -79,6 +80,10 @@ pub enum Verb {
     Serve(serve::Options),
     /// Create, list or revoke the server's tokens
     Token(token::Options),
+    /// Copy the history to a file, also while a server runs
+    Backup(backup::Options),
+    /// Free the stored files that no result needs
+    Prune(prune::Options),
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Work through the queue; `submit --no-wait` starts this

@@ -5,6 +5,7 @@ use arh_contract::{HostError, OrHost, Side, Watch};
 use arh_engine::Challenge;
 use arh_grader::{PinnedCorpus, Source};
 use arh_harness::{Language, Toolchain, build_smallest};
+use arh_ledger::Ledger;
 use serde::Serialize;
 use serde_json::json;
 
@@ -33,6 +34,10 @@ pub fn run(context: &Context) -> Result<Exit, Stop> {
     // It may download the toolchain, which is of no use to a host that lacks something else.
     if checks.iter().all(|check| check.ok) {
         checks.push(check("build", build_and_run(&challenge, &context.ui.progress)));
+    }
+    if context.server()?.is_none() && std::env::var_os("ARH_DATABASE_URL").is_none() {
+        let disk = Ledger::check_disk(&challenge).map(|()| "not on a network file system".into());
+        checks.push(check("history", disk));
     }
     checks.push(check("corpus", corpus(&challenge)));
 

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod audit;
+pub mod backup;
 pub mod build;
 pub mod checkout;
 mod doctor;
@@ -9,6 +10,7 @@ pub mod export;
 pub mod history;
 pub mod init;
 pub mod owner;
+pub mod prune;
 pub mod run;
 pub mod runner;
 pub mod serve;
@@ -51,6 +53,8 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Runner(options) => runner::run(options, context),
         Verb::Serve(options) => serve::run(options, context),
         Verb::Token(options) => token::run(options, context),
+        Verb::Backup(options) => backup::run(options, context),
+        Verb::Prune(options) => prune::run(options, context),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(

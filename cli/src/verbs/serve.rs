@@ -1,12 +1,13 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arh_contract::OrHost;
+use arh_engine::Challenge;
 use arh_fleet::{DEFAULT_LEASE_S, SHORTEST_LEASE_S, Settings};
 use arh_ledger::Ledger;
 use arh_server::{PublicUrl, Site};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
@@ -45,19 +46,47 @@ pub struct Database {
 }
 
 impl Database {
-    /// Runs `work` on the challenge's ledger.
+    /// Runs `work` on the challenge's ledger. An empty database is given one first.
     pub fn with_ledger(
         &self,
         context: &Context,
         work: impl AsyncFnOnce(&Ledger) -> Result<(), Stop>,
     ) -> Result<Exit, Stop> {
+        let open_shared = async |challenge, url: &str| {
+            let (ledger, news) = Ledger::open_shared(challenge, url).await?;
+            news.iter().for_each(|news| context.ui.note(news));
+            Ok(ledger)
+        };
+        self.work_on(context, open_shared, work)
+    }
+
+    /// The same, but an empty database is refused.
+    pub fn with_existing_ledger(
+        &self,
+        context: &Context,
+        work: impl AsyncFnOnce(&Ledger) -> Result<(), Stop>,
+    ) -> Result<Exit, Stop> {
+        if self.url.is_none()
+            && context.server()?.is_some()
+            && !Ledger::exists(&context.challenge_or_default()?)
+        {
+            return Err(Stop::usage("this is done on the server's own machine, in its challenge's folder"));
+        }
+        self.work_on(context, async |challenge, url| Ledger::open_in(challenge, url).await, work)
+    }
+
+    fn work_on(
+        &self,
+        context: &Context,
+        open_in_database: impl AsyncFnOnce(Challenge, &str) -> arh_api::Result<Ledger>,
+        work: impl AsyncFnOnce(&Ledger) -> Result<(), Stop>,
+    ) -> Result<Exit, Stop> {
         let challenge = context.challenge()?;
         Runtime::new().or_host("start a runtime")?.block_on(async {
-            let (ledger, news) = match &self.url {
-                Some(url) => Ledger::open_shared(challenge, url).await?,
-                None => (Ledger::open(challenge).await?, None),
+            let ledger = match &self.url {
+                Some(url) => open_in_database(challenge, url).await?,
+                None => Ledger::open(challenge).await?,
             };
-            news.iter().for_each(|news| context.ui.note(news));
             let done = work(&ledger).await;
             ledger.close().await;
             done.map(|()| Exit::Good)
@@ -83,10 +112,12 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
 
         // It answers until the last job is done, so that those who wait get their verdicts.
         let (drained, when_drained) = oneshot::channel::<()>();
-        let serving = arh_server::serve(ledger.clone(), listener, site, async { _ = when_drained.await });
+        let (passed, last_pass) = watch::channel(Instant::now());
+        let serving =
+            arh_server::serve(ledger.clone(), listener, site, last_pass, async { _ = when_drained.await });
         let working = async {
             let _drained = drained;
-            arh_fleet::dispatch(ledger.clone(), settings, shutdown).await
+            arh_fleet::dispatch(ledger.clone(), settings, passed, shutdown).await
         };
         let (served, worked) = tokio::join!(serving, working);
         served.or_host("serve")?;

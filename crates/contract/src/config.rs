@@ -301,14 +301,28 @@ pub struct Service {
     pub max_pending: u64,
     #[serde(deserialize_with = "cap")]
     pub max_daily: u64,
+    /// Of all the sources that an author was the first to send. The default is left out of the rules that a server
+    /// hands out, because an older arh refuses a key that it does not know.
+    #[serde(deserialize_with = "cap", skip_serializing_if = "is_default_max_stored_bytes")]
+    pub max_stored_bytes: u64,
     #[serde(deserialize_with = "moment", skip_serializing_if = "Option::is_none")]
     pub closes_at: Option<Timestamp>,
 }
 
 impl Default for Service {
     fn default() -> Self {
-        Self { private: false, max_pending: 8, max_daily: 500, closes_at: None }
+        Self {
+            private: false,
+            max_pending: 8,
+            max_daily: 500,
+            max_stored_bytes: 2_000_000_000,
+            closes_at: None,
+        }
     }
+}
+
+fn is_default_max_stored_bytes(bytes: &u64) -> bool {
+    *bytes == Service::default().max_stored_bytes
 }
 
 // The checks below run inside the parser, so that their errors name the line.

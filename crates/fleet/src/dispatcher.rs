@@ -42,8 +42,14 @@ impl Default for Settings {
     }
 }
 
-/// Works until `shutdown`, and then until the jobs that this process has in hand are done.
-pub async fn dispatch(ledger: Ledger, settings: Settings, shutdown: impl Future<Output = ()>) -> Result<()> {
+/// Works until `shutdown`, and then until the jobs that this process has in hand are done. `passed` is told of
+/// each pass over the queue that went well.
+pub async fn dispatch(
+    ledger: Ledger,
+    settings: Settings,
+    passed: watch::Sender<Instant>,
+    shutdown: impl Future<Output = ()>,
+) -> Result<()> {
     let is_local = settings.database_url.is_none();
     let jobs = match settings.jobs {
         Some(jobs) => jobs,
@@ -68,6 +74,7 @@ pub async fn dispatch(ledger: Ledger, settings: Settings, shutdown: impl Future<
         ledger: &ledger,
         queue: &queue,
         claims,
+        passed,
         lease: settings.lease,
         in_touch: Instant::now()..Instant::now(),
     };
@@ -82,6 +89,7 @@ struct Dispatcher<'a> {
     ledger: &'a Ledger,
     queue: &'a Queue,
     claims: Option<Claims>,
+    passed: watch::Sender<Instant>,
     lease: Duration,
     /// The latest stretch of time in which the database answered.
     in_touch: std::ops::Range<Instant>,
@@ -89,7 +97,8 @@ struct Dispatcher<'a> {
 
 impl Dispatcher<'_> {
     async fn run(mut self) -> Infallible {
-        let (mut commits, mut trouble) = (self.ledger.commits(), Notice::default());
+        let mut commits = self.ledger.commits();
+        let mut trouble = Notice::default();
         let mut last_pass: Option<(u64, Instant)> = None;
         loop {
             let step = async {
@@ -98,8 +107,9 @@ impl Dispatcher<'_> {
                 {
                     last_pass = Some((head.seq, Instant::now()));
                     let lane = Lane::new(self.ledger.challenge(), &head.fingerprint);
-                    let passed = self.pass(&lane).await;
-                    trouble.set(passed.err());
+                    self.pass(&lane).await?;
+                    self.passed.send_replace(Instant::now());
+                    trouble.set(None::<&str>);
                 }
                 Result::<()>::Ok(())
             };

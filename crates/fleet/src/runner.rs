@@ -77,7 +77,8 @@ fn check_rules(ledger: &Ledger, of_round: &str) -> Result<()> {
 
 /// Returns when the round's rules are no longer this runner's. An outage is for the slots to report.
 async fn follow_round(ledger: &Ledger, queue: &Queue) -> Error {
-    let (lane, mut idle) = (Lane::of_runner(ledger.challenge()), Notice::default());
+    let lane = Lane::of_runner(ledger.challenge());
+    let mut idle = Notice::default();
     loop {
         if let Ok(head) = ledger.head().await
             && let Err(changed) = check_rules(ledger, &head.fingerprint)

@@ -47,6 +47,7 @@ struct Slot {
 }
 
 impl Slot {
+    /// apalis's monitor restarts a worker under its old name, and without waiting for a job that still runs.
     async fn run(self) {
         let mut trouble = Notice::default();
         loop {
@@ -63,7 +64,8 @@ impl Slot {
     /// One worker's life. Each has a new name, so that a task which the last could not hand back loses its lease.
     async fn shift(&self) -> Result<()> {
         let worker = WorkerContext::new(&format!("{:016x}", getrandom::u64().or_host("get random bytes")?));
-        let (slot, context) = (self.clone(), worker.clone());
+        let slot = self.clone();
+        let context = worker.clone();
         // apalis drops a task's future when it loses the database, so the job runs beside it.
         let handle = move |id| {
             let job = slot.clone().start_job(id, context.clone());

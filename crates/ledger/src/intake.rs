@@ -7,7 +7,7 @@ use arh_contract::text::{printable, shorten};
 use arh_contract::tree::{FOLDER, Listing};
 use arh_contract::{OrHost, Tree};
 use arh_gate::{Change, Entry, Measurement, Submission};
-use arh_store::Tx;
+use arh_store::{Tx, Upload};
 
 use crate::ledger::Ledger;
 use crate::owner::clean_note;
@@ -42,30 +42,25 @@ impl Ledger {
         drop(tx);
         let prepared = self.prepare(request.content, &base, base_tree).await?;
 
+        let listing = prepared.as_ref().ok().map(|(_, listing)| listing);
+        let upload =
+            prepared.as_ref().map(|(tree, listing)| Upload::of_tree(tree, listing)).unwrap_or_default();
+        self.store_sources(caller, listing, &upload).await?;
+
         let mut tx = self.store.write().await?;
         self.follow_rules(&mut tx).await?;
-        let earlier = match (&prepared, &diff) {
-            (Ok((_, listing)), _) => tx.latest_with_tree(&listing.name).await?,
-            // A diff sent again may no longer fit, once it has been accepted.
-            (Err(_), Some(diff)) => {
-                tx.latest_with_diff(diff).await?.filter(|sent| sent.submission.round == tx.head.round)
-            }
-            (Err(_), None) => None,
-        };
-        if let Some(earlier) = earlier.filter(|earlier| self.still_stands(earlier)) {
+        if let Some(earlier) = self.same_submission(&mut tx, listing, diff.as_deref()).await? {
             return self.repeat(tx, caller, earlier.id).await;
         }
         self.check_quota(&mut tx, caller).await?;
-        if let Ok((tree, listing)) = &prepared {
-            tx.put_tree(tree, listing).await?;
-        }
+        tx.keep_files(&upload.hashes()).await?;
         let submission = Submission {
             author: caller.name.clone(),
             note,
             round: tx.head.round,
             turn: Some(next_turn(&mut tx, &caller.name).await?),
             base: Some(base.id),
-            tree: prepared.as_ref().ok().map(|(_, listing)| listing.name.clone()),
+            tree: listing.map(|listing| listing.name.clone()),
             diff,
             gate: self.challenge.config.gate,
         };
@@ -77,6 +72,43 @@ impl Ledger {
         }
         tx.commit().await?;
         self.show(caller, id).await
+    }
+
+    /// Before the write, so that no other writer waits for it. An author past a quota stores nothing.
+    async fn store_sources(
+        &self,
+        caller: &Caller,
+        listing: Option<&Listing>,
+        upload: &Upload<'_>,
+    ) -> Result<()> {
+        let Some(listing) = listing else { return Ok(()) };
+        let mut tx = self.store.read().await?;
+        // An entry's sources are never pruned.
+        if tx.first_with_tree(&listing.name).await?.is_some() {
+            return Ok(());
+        }
+        self.check_quota(&mut tx, caller).await?;
+        self.check_room(&mut tx, caller, upload).await?;
+        drop(tx);
+        self.store.upload(upload, Some(&caller.name)).await
+    }
+
+    /// The earlier entry that answers for these sources, or for this diff if it was refused.
+    async fn same_submission(
+        &self,
+        tx: &mut Tx,
+        listing: Option<&Listing>,
+        diff: Option<&str>,
+    ) -> Result<Option<Entry>> {
+        let earlier = match (listing, diff) {
+            (Some(listing), _) => tx.latest_with_tree(&listing.name).await?,
+            // A diff sent again may no longer fit, once it has been accepted.
+            (None, Some(diff)) => {
+                tx.latest_with_diff(diff).await?.filter(|sent| sent.submission.round == tx.head.round)
+            }
+            (None, None) => None,
+        };
+        Ok(earlier.filter(|earlier| self.still_stands(earlier)))
     }
 
     /// The earlier entry, if the diff was sent on this base before. A diff that names no base may also have been

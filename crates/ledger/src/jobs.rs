@@ -5,9 +5,10 @@
 use std::fs::File;
 
 use arh_api::{EntryId, Error, Result, Status};
+use arh_contract::digest::sha256;
 use arh_contract::{HostError, Tree};
 use arh_gate::{Change, Entry, Measurement, Standing};
-use arh_store::Pace;
+use arh_store::{Pace, Upload};
 
 use crate::ledger::Ledger;
 use crate::origins::nearest_trusted;
@@ -77,12 +78,17 @@ impl Ledger {
     }
 
     pub async fn tree_of(&self, entry: &Entry) -> Result<Tree> {
-        self.store.read().await?.tree_of(entry).await
+        self.store.despite_outages(|| async { self.store.read().await?.tree_of(entry).await }).await
     }
 
     /// A run of the same executables under the same rules, which would end the same way again.
     pub async fn known_run(&self, started: &Entry, programs: &str) -> Result<Option<Measurement>> {
-        let twins = self.store.read().await?.entries_with_programs(programs).await?;
+        self.store.despite_outages(|| self.find_known_run(started, programs)).await
+    }
+
+    async fn find_known_run(&self, started: &Entry, programs: &str) -> Result<Option<Measurement>> {
+        let mut tx = self.store.read().await?;
+        let twins = tx.entries_with_programs(programs).await?;
         let fingerprint = self.challenge.fingerprint();
         let is_complete = |run: &Measurement| run.verified || run.fault.is_some();
         let is_usable = |run: &Measurement| {
@@ -92,12 +98,20 @@ impl Ledger {
         };
         let runs = twins.into_iter().filter_map(|twin| Some((twin.id, twin.measurement.filter(is_usable)?)));
         let Some((id, run)) = runs.min_by_key(|(_, run)| !is_complete(run)) else { return Ok(None) };
+        // They may have been pruned.
+        if !tx.not_whole(&files_of(&run)).await?.is_empty() {
+            return Ok(None);
+        }
         let first = run.reused_from.unwrap_or(id);
         Ok(Some(Measurement { reused_from: (first != started.id).then_some(first), ..run.without_audit() }))
     }
 
     /// `None` until the round's baseline is measured.
     pub async fn rivals(&self) -> Result<Option<Rivals>> {
+        self.store.despite_outages(|| self.find_rivals()).await
+    }
+
+    async fn find_rivals(&self) -> Result<Option<Rivals>> {
         let mut tx = self.store.read().await?;
         let Some(standing) = tx.head.standing else { return Ok(None) };
         let frontier = tx.compression_frontier(&self.challenge.config.runner.class).await?;
@@ -106,7 +120,9 @@ impl Ledger {
 
     /// The entry that its audit compares it with.
     pub async fn nearest_trusted(&self, entry: &Entry) -> Result<Entry> {
-        nearest_trusted(&mut self.store.read().await?, entry).await
+        self.store
+            .despite_outages(|| async { nearest_trusted(&mut self.store.read().await?, entry).await })
+            .await
     }
 
     /// Keeps a round trip that held, so that a failure in the audit does not lose it.
@@ -124,21 +140,37 @@ impl Ledger {
         product: Product,
         event: fn(Box<Measurement>) -> Change,
     ) -> Result<()> {
+        let mut upload = Upload::default();
+        for document in &product.documents {
+            upload.add_bytes(&sha256(document), document);
+        }
+        for (hash, file) in &product.files {
+            upload.add_file(hash, file)?;
+        }
+        let store_files = || async {
+            if self.is_job_wanted(started).await? {
+                self.store.upload(&upload, None).await?;
+            }
+            Ok(())
+        };
+        self.store.despite_outages(store_files).await?;
+        let run = &product.measurement;
+        self.store.despite_outages(|| self.append_run(started, run, event(run.clone().into()))).await
+    }
+
+    async fn append_run(&self, started: &Entry, run: &Measurement, event: Change) -> Result<()> {
         let mut tx = self.store.write().await?;
-        if !is_same_job(started, &tx.entry(started.id).await?) {
+        let now = tx.entry(started.id).await?;
+        let is_recorded = matches!(event, Change::Verified(_)) && now.verified_run.as_ref() == Some(run);
+        if is_recorded || !is_same_job(started, &now) {
             return Ok(());
         }
-        if product.measurement.fingerprint != tx.head.fingerprint {
+        if run.fingerprint != tx.head.fingerprint {
             tx.append(started.id, Change::Released).await?;
             return tx.commit().await;
         }
-        for document in &product.documents {
-            tx.put_bytes(document).await?;
-        }
-        for (hash, file) in &product.files {
-            tx.put_file(hash, file).await?;
-        }
-        tx.append(started.id, event(product.measurement.into())).await?;
+        tx.keep_files(&files_of(run)).await?;
+        tx.append(started.id, event).await?;
         tx.commit().await
     }
 
@@ -159,6 +191,10 @@ impl Ledger {
 
     /// What became of a runner that has lost the job says nothing about the one that has it now.
     async fn end_job(&self, started: &Entry, ending: Change) -> Result<bool> {
+        self.store.despite_outages(|| self.append_ending(started, ending.clone())).await
+    }
+
+    async fn append_ending(&self, started: &Entry, ending: Change) -> Result<bool> {
         let mut tx = self.store.write().await?;
         let now = tx.entry(started.id).await?;
         if now.status != Status::Running || now.started_at != started.started_at {
@@ -168,6 +204,14 @@ impl Ledger {
         tx.commit().await?;
         Ok(true)
     }
+}
+
+/// The hashes of all the stored files that it names.
+pub(crate) fn files_of(run: &Measurement) -> Vec<&str> {
+    [&run.result, &run.audit, &run.archive, &run.decompressor]
+        .into_iter()
+        .filter_map(Option::as_deref)
+        .collect()
 }
 
 fn is_same_job(started: &Entry, now: &Entry) -> bool {

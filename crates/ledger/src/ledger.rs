@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
 use arh_api::{Error, Result};
+use arh_contract::HostError;
 use arh_engine::Challenge;
 use arh_gate::Head;
-use arh_store::{Store, sqlite_path};
+use arh_store::{Store, check_local_disk, moved_note, sqlite_path};
 
 #[derive(Clone)]
 pub struct Ledger {
@@ -22,7 +23,10 @@ impl Ledger {
         }
         let ledger = Self::connect(challenge, None).await?;
         if ledger.head().await?.entries == 0 {
-            return Err(Error::Usage("`arh init` was interrupted; run it again".into()));
+            return Err(Error::Usage(
+                "the history has no entries. If `arh init` was interrupted, run it again; otherwise restore a backup"
+                    .into(),
+            ));
         }
         Ok(ledger)
     }
@@ -31,11 +35,20 @@ impl Ledger {
         sqlite_path(&challenge.root).exists()
     }
 
+    /// Whether `.arh/` is a safe place for the history, unless that has left it.
+    pub fn check_disk(challenge: &Challenge) -> Result<(), HostError> {
+        let path = sqlite_path(&challenge.root);
+        if moved_note(&path).exists() { Ok(()) } else { check_local_disk(&path) }
+    }
+
     /// Opens `database_url`, or else `.arh/`, and brings its schema up to date. It may have no entries yet.
     pub async fn connect(challenge: Challenge, database_url: Option<&str>) -> Result<Self> {
         let store = match database_url {
             Some(url) => Store::postgres(url).await?,
-            None => Store::sqlite(&sqlite_path(&challenge.root)).await?,
+            None => {
+                Self::check_disk(&challenge)?;
+                Store::sqlite(&sqlite_path(&challenge.root)).await?
+            }
         };
         Ok(Self { store, challenge: challenge.into() })
     }
@@ -50,7 +63,7 @@ impl Ledger {
     }
 
     pub async fn head(&self) -> Result<Head> {
-        Ok(self.store.read().await?.head)
+        self.store.despite_outages(|| async { Ok(self.store.read().await?.head) }).await
     }
 
     /// Changes when this process commits an event. Other processes' events show only in [`Ledger::head`].

@@ -2,6 +2,7 @@
 //!
 //! The command line, the server and the runners all work through [`Ledger`]. It builds and runs nothing.
 
+mod backup;
 mod board;
 mod decide;
 mod intake;
@@ -9,6 +10,7 @@ mod jobs;
 mod ledger;
 mod origins;
 mod owner;
+mod prune;
 mod quota;
 mod review;
 mod revocation;
@@ -23,3 +25,4 @@ pub use arh_store::{FORMAT_VERSION, STATE_FOLDER};
 pub use jobs::{Product, Rivals};
 pub use ledger::Ledger;
 pub use owner::local_owner;
+pub use prune::Pruned;

@@ -1,7 +1,8 @@
 //! What a participant may still send. The owner has no quota, and an entry that the host failed costs none.
 
 use arh_api::{Caller, Error, Result, Role};
-use arh_store::Tx;
+use arh_contract::text::commas;
+use arh_store::{Tx, Upload};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::ledger::Ledger;
@@ -9,6 +10,26 @@ use crate::ledger::Ledger;
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 impl Ledger {
+    /// A file counts from the start of its upload, so one whose submission then fails is not free.
+    pub(crate) async fn check_room(&self, tx: &mut Tx, caller: &Caller, upload: &Upload<'_>) -> Result<()> {
+        if caller.role == Role::Owner {
+            return Ok(());
+        }
+        let cap = self.challenge.config.service.max_stored_bytes;
+        let stored = tx.bytes_stored_by(&caller.name).await?;
+        let new = upload.bytes_of(&tx.not_whole(&upload.hashes()).await?);
+        if new == 0 || stored + new <= cap {
+            return Ok(());
+        }
+        Err(Error::Forbidden(format!(
+            "your sources take {} bytes, and these would add {}, over the cap of {}; ask the owner to raise \
+             max_stored_bytes in [service]",
+            commas(stored),
+            commas(new),
+            commas(cap)
+        )))
+    }
+
     pub(crate) async fn check_quota(&self, tx: &mut Tx, caller: &Caller) -> Result<()> {
         if caller.role == Role::Owner {
             return Ok(());

@@ -3,7 +3,7 @@
 use arh_api::{Caller, EntryId, EntryView, Error, Result, Status};
 use arh_contract::{RunResult, Tree};
 use arh_gate::{Change, Entry, Head, Settings, Submission};
-use arh_store::Tx;
+use arh_store::{Tx, Upload};
 use jiff::Timestamp;
 
 use crate::ledger::Ledger;
@@ -29,14 +29,18 @@ impl Start {
 impl Ledger {
     /// Records the challenge's `src/` as entry 0, unless there is a history already.
     pub async fn create(&self, owner: &Caller) -> Result<()> {
-        let mut tx = self.store.write().await?;
-        if tx.head.entries > 0 {
+        if self.head().await?.entries > 0 {
             return Ok(());
         }
         let tree = self
             .challenge
             .load_tree(&self.challenge.src())
             .map_err(|error| Error::Usage(error.to_string()))?;
+        self.store.upload(&Upload::of_tree(&tree, &tree.listing()), None).await?;
+        let mut tx = self.store.write().await?;
+        if tx.head.entries > 0 {
+            return Ok(());
+        }
         let start = Start { author: owner.name.clone(), note: "The baseline".into(), base: None, tree };
         self.begin_round(&mut tx, start, &[]).await?;
         tx.commit().await
@@ -46,6 +50,9 @@ impl Ledger {
     pub async fn new_round(&self, caller: &Caller, sources: Option<Tree>, note: &str) -> Result<EntryView> {
         caller.must_be_owner()?;
         let note = clean_note(note)?;
+        if let Some(tree) = &sources {
+            self.store.upload(&Upload::of_tree(tree, &tree.listing()), None).await?;
+        }
         let mut tx = self.write_decided().await?;
         let is_sound = tx.head.fingerprint == self.challenge.fingerprint() && tx.head.standing.is_some();
         let incumbent = tx.entry(tx.head.incumbent).await?;
@@ -77,7 +84,7 @@ impl Ledger {
     ) -> Result<EntryId> {
         self.record_settings(tx).await?;
         let listing = start.tree.listing();
-        tx.put_tree(&start.tree, &listing).await?;
+        tx.keep_files(&Upload::of_tree(&start.tree, &listing).hashes()).await?;
         let id = tx.head.entries;
         let round = tx.head.round + 1;
         let turn = tx.head.next_turn(None);

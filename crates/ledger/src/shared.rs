@@ -16,9 +16,11 @@ impl Ledger {
     /// Opens the challenge's history in PostgreSQL. An empty database takes over the one in `.arh/`, or else starts
     /// one from `src/`; the text then tells the owner so.
     pub async fn open_shared(challenge: Challenge, database_url: &str) -> Result<(Self, Option<String>)> {
-        let (name, local) = (database_name(database_url)?, sqlite_path(&challenge.root));
+        let name = database_name(database_url)?;
+        let local = sqlite_path(&challenge.root);
         let ledger = Self::connect(challenge, Some(database_url)).await?;
-        let (is_empty, note) = (ledger.head().await?.entries == 0, moved_note(&local));
+        let is_empty = ledger.head().await?.entries == 0;
+        let note = moved_note(&local);
         let news = match fs::read_to_string(&note) {
             Ok(earlier) if is_empty => {
                 return Err(Error::Usage(format!(
@@ -39,11 +41,25 @@ impl Ledger {
         Ok((ledger, Some(format!("started a new history in {name}, with src/ as entry 0"))))
     }
 
+    /// Opens a history that is in PostgreSQL already. It moves and starts none.
+    pub async fn open_in(challenge: Challenge, database_url: &str) -> Result<Self> {
+        let ledger = Self::connect(challenge, Some(database_url)).await?;
+        if ledger.head().await?.entries == 0 {
+            return Err(Error::Usage(format!(
+                "{} has no history; check the URL",
+                database_name(database_url)?
+            )));
+        }
+        Ok(ledger)
+    }
+
     /// `.arh/` takes no event from before the copy until the note shuts it. After a crash this can be done again.
     async fn take_over(&self, local: PathBuf, name: &str) -> Result<Option<String>> {
         let store = Store::sqlite(&local).await?;
-        let (mut old, mut new) = (store.write().await?, self.store.write().await?);
-        let (entries, last) = (old.head.entries, old.head.seq.saturating_sub(1));
+        let mut old = store.write().await?;
+        let mut new = self.store.write().await?;
+        let entries = old.head.entries;
+        let last = old.head.seq.saturating_sub(1);
         let mut news = None;
         if new.head.entries == 0 {
             new.copy_all_from(&mut old).await?;

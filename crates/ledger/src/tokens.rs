@@ -55,6 +55,11 @@ impl Ledger {
         Ok(revoked)
     }
 
+    /// The same ledger, but each write first checks that the token with this hash has not been revoked.
+    pub fn with_token(&self, hash: &str) -> Self {
+        Self { store: self.store.with_token(hash), ..self.clone() }
+    }
+
     /// By the hash of the secret. The database holds that, so it must never be enough for a write.
     pub async fn token_holder(&self, hash: &str) -> Result<Option<Caller>> {
         let token = self.store.read().await?.token(hash).await?;

@@ -21,6 +21,7 @@ mod shares;
 mod site;
 
 use std::io;
+use std::time::Instant;
 
 use arh_ledger::Ledger;
 use axum::extract::DefaultBodyLimit;
@@ -28,6 +29,7 @@ use axum::middleware::{from_fn, from_fn_with_state, map_response};
 use axum::{Extension, Router};
 use futures_util::FutureExt;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 
 pub use site::{PublicUrl, Site};
 
@@ -36,16 +38,17 @@ use app::App;
 /// For all but a submission.
 const MAX_BODY_BYTES: usize = 64 << 10;
 
-/// Answers requests until `shutdown`. It runs no jobs.
+/// Answers requests until `shutdown`. It runs no jobs; `last_pass` says when the dispatcher last did its work.
 pub async fn serve(
     ledger: Ledger,
     listener: TcpListener,
     site: Site,
+    last_pass: watch::Receiver<Instant>,
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
     let shutdown = shutdown.shared();
     let app = App::start(ledger, site, shutdown.clone());
-    listener::serve(listener, router(app), shutdown).await
+    listener::serve(listener, router(app).layer(Extension(last_pass)), shutdown).await
 }
 
 /// A request passes the layers from the last to the first.

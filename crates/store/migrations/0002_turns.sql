@@ -48,3 +48,20 @@ CREATE TABLE additions (
     entry BIGINT PRIMARY KEY,
     record TEXT NOT NULL
 );
+
+-- Each part is compressed alone, and only if that makes it smaller.
+ALTER TABLE blobs ADD COLUMN deflated BIGINT NOT NULL DEFAULT 0;
+
+-- A file is whole when `blobs` has all of its parts.
+CREATE TABLE files (
+    sha256 TEXT PRIMARY KEY,
+    parts BIGINT NOT NULL,
+    -- Before compression.
+    bytes BIGINT NOT NULL,
+    -- Who first sent it as a source. It counts against their quota.
+    author TEXT,
+    -- When an upload began that no event names yet.
+    upload_ms BIGINT
+);
+INSERT INTO files (sha256, parts, bytes) SELECT sha256, COUNT(*), SUM(length(content)) FROM blobs GROUP BY sha256;
+CREATE INDEX files_by_author ON files (author, bytes);

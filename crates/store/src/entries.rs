@@ -4,17 +4,14 @@ use arh_api::{Error, LogQuery, Result};
 use arh_gate::{Entry, EntryId, Status};
 use jiff::Timestamp;
 
-use crate::transaction::{Tx, Value, placeholders};
+use crate::query::{Value, placeholders};
+use crate::transaction::Tx;
 
 /// A cancelled or refused entry answers for no later one.
 const NOT_WITHDRAWN: &str = "status NOT IN ('cancelled', 'refused')";
 
 pub(crate) fn no_such(id: EntryId) -> Error {
     Error::NotFound(format!("there is no entry {id}; `arh log` lists them"))
-}
-
-fn moment(time: Timestamp) -> Value {
-    Value::Number(Some(time.as_millisecond()))
 }
 
 impl Tx {
@@ -103,7 +100,7 @@ impl Tx {
     ) -> Result<Option<Timestamp>> {
         let select = "SELECT submitted_ms FROM entries WHERE author = $1 AND submitted_ms > $2 AND submitted_ms <= $3 \
                       AND status <> 'error' AND baseline = 0 ORDER BY submitted_ms DESC LIMIT 1 OFFSET $4";
-        let values = [author.into(), moment(during.start), moment(during.end), (nth - 1).into()];
+        let values = [author.into(), during.start.into(), during.end.into(), (nth - 1).into()];
         let milliseconds = self.number(select, values).await?;
         Ok(milliseconds.and_then(|ms| Timestamp::from_millisecond(ms as i64).ok()))
     }
@@ -117,7 +114,7 @@ impl Tx {
             ("round", submission.round.into()),
             ("status", entry.status.to_string().into()),
             ("author", submission.author.as_str().into()),
-            ("submitted_ms", moment(entry.submitted_at)),
+            ("submitted_ms", entry.submitted_at.into()),
             ("baseline", entry.is_baseline.into()),
             ("base", submission.base.into()),
             ("tree", submission.tree.as_deref().into()),

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::entries::no_such;
 use crate::transaction::Tx;
 
-pub(crate) const EVENTS_A_QUERY: u32 = 1000;
+const EVENTS_A_QUERY: u32 = 1000;
 
 impl Tx {
     /// Adds an event to the history, and gives its entry as it is afterwards.
@@ -27,7 +27,7 @@ impl Tx {
         self.records(select, [seq.into(), u64::from(limit).into()]).await
     }
 
-    pub(crate) async fn insert_event(&mut self, event: &Event) -> Result<()> {
+    async fn insert_event(&mut self, event: &Event) -> Result<()> {
         let values = [event.seq.into(), serde_json::to_string(event)?.into()];
         self.execute("INSERT INTO events VALUES ($1, $2)", values).await
     }

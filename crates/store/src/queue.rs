@@ -3,7 +3,8 @@
 use arh_api::Result;
 use arh_gate::{Entry, Position};
 
-use crate::transaction::{Tx, Value};
+use crate::query::Value;
+use crate::transaction::Tx;
 
 const UP_TO: &str = "pending = 1 AND (turn, arrival, approval) <= ($1, $2, $3)";
 

@@ -4,7 +4,8 @@ use arh_api::{Author, Result};
 use arh_gate::Entry;
 use sqlx::any::AnyRow;
 
-use crate::transaction::{Tx, column, count_in};
+use crate::query::{column, count_in};
+use crate::transaction::Tx;
 
 /// A ranked entry's score, and its compressor's time.
 #[derive(Clone, Copy, Debug)]

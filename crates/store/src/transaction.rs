@@ -1,115 +1,47 @@
 //! One transaction, and the few ways in which this crate's queries reach the database.
 
-use arh_api::{Error, Result};
+use arh_api::Result;
 use arh_gate::Head;
 use serde::de::DeserializeOwned;
-use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, Arguments, AssertSqlSafe, Decode, Row, Transaction, Type};
+use sqlx::any::AnyRow;
+use sqlx::{Any, Transaction};
 use tokio::sync::{OwnedMutexGuard, watch};
 
+use crate::errors::database_error;
+use crate::pool::TimedPool;
+use crate::query::{Value, column, fetch};
+use crate::sqlite_file::SqliteFile;
+
 /// A process's turn to write. It announces the latest event when it commits.
-type WriteTurn = OwnedMutexGuard<watch::Sender<u64>>;
+pub(crate) type WriteTurn = OwnedMutexGuard<watch::Sender<u64>>;
 
 pub struct Tx {
-    inner: Transaction<'static, Any>,
+    pub(crate) inner: Transaction<'static, Any>,
+    pub(crate) pool: TimedPool<Any>,
+    pub(crate) file: Option<SqliteFile>,
+    pub(crate) write_turn: Option<WriteTurn>,
     pub head: Head,
-    write_turn: Option<WriteTurn>,
-}
-
-/// A value for a `$N` in a query. Users' text only ever reaches the database as one of these.
-pub(crate) enum Value {
-    Number(Option<i64>),
-    Text(Option<String>),
-    Bytes(Vec<u8>),
-}
-
-impl From<u64> for Value {
-    fn from(number: u64) -> Self {
-        Some(number).into()
-    }
-}
-
-impl From<Option<u64>> for Value {
-    fn from(number: Option<u64>) -> Self {
-        Self::Number(number.map(|number| i64::try_from(number).unwrap_or(i64::MAX)))
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Some(text).into()
-    }
-}
-
-impl From<Option<&str>> for Value {
-    fn from(text: Option<&str>) -> Self {
-        // PostgreSQL's text cannot hold a NUL.
-        Self::Text(text.map(|text| text.replace('\0', "\\0")))
-    }
-}
-
-impl From<bool> for Value {
-    fn from(flag: bool) -> Self {
-        u64::from(flag).into()
-    }
-}
-
-impl From<String> for Value {
-    fn from(text: String) -> Self {
-        text.as_str().into()
-    }
-}
-
-pub(crate) fn database_error(error: sqlx::Error) -> Error {
-    Error::Host(format!("the history's database failed, and nothing was half done: {error}"))
-}
-
-pub(crate) fn column<'r, T: Decode<'r, Any> + Type<Any>>(row: &'r AnyRow, index: usize) -> Result<T> {
-    row.try_get(index).map_err(database_error)
-}
-
-pub(crate) fn count_in(row: &AnyRow, index: usize) -> Result<u64> {
-    Ok(column::<i64>(row, index)? as u64)
-}
-
-/// `$1, $2` and so on.
-pub(crate) fn placeholders(count: usize) -> String {
-    (1..=count).map(|number| format!("${number}")).collect::<Vec<_>>().join(", ")
 }
 
 impl Tx {
-    pub(crate) fn new(inner: Transaction<'static, Any>, head: Head, write_turn: Option<WriteTurn>) -> Self {
-        Self { inner, head, write_turn }
-    }
-
     pub async fn commit(mut self) -> Result<()> {
         self.execute("UPDATE head SET record = $1", [serde_json::to_string(&self.head)?.into()]).await?;
-        self.inner.commit().await.map_err(database_error)?;
+        self.pool.in_time(self.inner.commit()).await?.map_err(database_error)?;
+        if let Some(file) = &self.file {
+            file.check_in_place()?;
+        }
         if let Some(announce) = self.write_turn {
             announce.send_if_modified(|seq| std::mem::replace(seq, self.head.seq) != self.head.seq);
         }
         Ok(())
     }
 
-    /// `sql` is put together from our own constants only.
     pub(crate) async fn rows(
         &mut self,
         sql: &str,
         values: impl IntoIterator<Item = Value>,
     ) -> Result<Vec<AnyRow>> {
-        let mut arguments = AnyArguments::default();
-        for value in values {
-            let added = match value {
-                Value::Number(number) => arguments.add(number),
-                Value::Text(text) => arguments.add(text),
-                Value::Bytes(bytes) => arguments.add(bytes),
-            };
-            added.map_err(|error| database_error(sqlx::Error::Encode(error)))?;
-        }
-        sqlx::query_with(AssertSqlSafe(sql), arguments)
-            .fetch_all(&mut *self.inner)
-            .await
-            .map_err(database_error)
+        fetch(&self.pool, &mut self.inner, sql, values).await
     }
 
     pub(crate) async fn execute(&mut self, sql: &str, values: impl IntoIterator<Item = Value>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! A throw-away PostgreSQL cluster, on a socket in its own folder.
 
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::process::Command;
 
 use arh_testkit::Ran;
@@ -30,6 +31,11 @@ impl Cluster {
         cluster
     }
 
+    /// Holds its socket, and its `data`.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub fn url(&self) -> String {
         self.url_of("postgres")
     }
@@ -43,6 +49,18 @@ impl Cluster {
         self.run("pg_ctl", &["start", "--wait", "--timeout=240", "--log=log", "-o", &options]).exits(0);
     }
 
+    /// Starts it again by way of `launcher`, with more settings.
+    pub fn restart_under(&self, launcher: &[String], settings: &str) {
+        self.run("pg_ctl", &["stop", "--wait"]).exits(0);
+        let options = format!("{settings} -c fsync=off -k {}", self.folder.path().display());
+        self.run_under(
+            launcher,
+            "pg_ctl",
+            &["start", "--wait", "--timeout=240", "--log=log", "-o", &options],
+        )
+        .exits(0);
+    }
+
     pub fn crash(&self) -> Ran {
         self.run("pg_ctl", &["stop", "--wait", "--mode=immediate"])
     }
@@ -52,15 +70,19 @@ impl Cluster {
     }
 
     fn run(&self, tool: &str, arguments: &[&str]) -> Ran {
+        self.run_under(&[], tool, arguments)
+    }
+
+    fn run_under(&self, launcher: &[String], tool: &str, arguments: &[&str]) -> Ran {
         let tools = Command::new("pg_config").arg("--bindir").output().expect("PostgreSQL is not installed");
-        let tool = format!("{}/{tool}", Ran::from(tools).exits(0).stdout.trim());
-        let mut command = Command::new(if self.as_postgres { "runuser" } else { &tool });
+        let mut words = launcher.to_vec();
         if self.as_postgres {
-            command.args(["-u", "postgres", "--", &tool]);
+            words.extend(["runuser", "-u", "postgres", "--"].map(String::from));
         }
-        Ran::of(
-            command.args(arguments).current_dir(&self.folder).env("PGDATA", self.folder.path().join("data")),
-        )
+        words.push(format!("{}/{tool}", Ran::from(tools).exits(0).stdout.trim()));
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).args(arguments).current_dir(&self.folder);
+        Ran::of(command.env("PGDATA", self.folder.path().join("data")))
     }
 }
 

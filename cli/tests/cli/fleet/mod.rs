@@ -2,7 +2,11 @@
 
 mod chaos;
 pub mod cluster;
+mod files;
 mod moving;
+mod network;
+mod outages;
 mod rig;
 mod runners;
+mod storage;
 mod suite;

@@ -1,6 +1,7 @@
 //! The owner's side of PostgreSQL: moving a history there, and starting a round.
 
 use std::fs;
+use std::process::Command;
 
 use arh_testkit::{Fixture, Ran, Running};
 
@@ -59,4 +60,34 @@ fn a_new_round_sends_the_old_runners_away() {
     let baseline = round.finish().exits(0).json();
     assert_eq!((&baseline["round"], &baseline["total_bytes"]), (&2.into(), &99_000.into()));
     assert_eq!(rig.verdict(rig.submit(98_000, "")), "accepted");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_history_of_format_1_opens_whole() {
+    let cluster = Cluster::new();
+    let dump = arh_testkit::repository().join("cli/tests/cli/fleet/format-1.sql");
+    Ran::of(Command::new("psql").args(["-X", "-v", "ON_ERROR_STOP=1", "-f"]).arg(dump).arg(cluster.url()))
+        .exits(0);
+    let history = [
+        "SELECT id, status, round FROM entries ORDER BY id",
+        "SELECT seq, record FROM events ORDER BY seq",
+        "SELECT sha256, part, md5(content) FROM blobs ORDER BY 1, 2",
+        "SELECT * FROM tokens",
+    ];
+    let before = history.map(|query| cluster.sql(query));
+    assert_eq!(before[0].lines().count(), 7);
+
+    let fixture = Fixture::new("");
+    let with_url =
+        |arguments| Ran::of(fixture.command("arh", arguments).env("ARH_DATABASE_URL", cluster.url()));
+    with_url(&["token", "list"]).exits(0).says("agent-1");
+    assert_eq!(history.map(|query| cluster.sql(query)), before);
+
+    with_url(&["backup", "old.tar"]).exits(0);
+    fixture.shell("tar -xf old.tar").exits(0);
+    let statuses = ["accepted", "accepted", "revoked", "held", "refused", "invalid", "accepted"];
+    assert_eq!(fixture.statuses(), statuses);
+    assert_eq!(fixture.show(2)["result"]["primary"]["value"], 4660);
+    fixture.arh(&["checkout", "2", "--to", "two"]).exits(0);
 }

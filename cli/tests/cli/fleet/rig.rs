@@ -20,12 +20,29 @@ pub struct Rig {
     pub server: Option<Running>,
     pub cluster: Option<Cluster>,
     pub fixture: Fixture,
-    address: String,
+    pub address: String,
     token: String,
 }
 
 pub fn sleeping(seconds: u64) -> String {
     format!("sleep({seconds});")
+}
+
+/// The first block of commands under a heading of the manual.
+pub fn commands_in(page: &str, heading: &str) -> String {
+    let page = std::fs::read_to_string(arh_testkit::repository().join(page)).unwrap();
+    let section = page.split_once(&format!("# {heading}\n")).unwrap().1;
+    section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0.into()
+}
+
+/// Bytes that do not compress.
+pub fn noise(bytes: usize, seed: u64) -> Vec<u8> {
+    let mut state = seed;
+    let next = || {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 56) as u8
+    };
+    std::iter::repeat_with(next).take(bytes).collect()
 }
 
 impl Rig {
@@ -62,8 +79,13 @@ impl Rig {
         if self.cluster.is_none() {
             command.args(["--jobs", "2"]);
         }
-        let (server, address) = Running::serve(&mut command);
-        (self.server, self.address) = (Some(server), address);
+        self.serve_with(&mut command);
+    }
+
+    pub fn serve_with(&mut self, command: &mut Command) {
+        let (server, address) = Running::serve(command);
+        self.server = Some(server);
+        self.address = address;
     }
 
     pub fn add_runners(&mut self, count: usize) {

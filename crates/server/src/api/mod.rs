@@ -9,9 +9,13 @@ mod owner;
 mod reading;
 mod writing;
 
-use axum::Json;
+use std::time::Instant;
+
 use axum::extract::State;
+use axum::http::StatusCode;
+use axum::{Extension, Json};
 use serde_json::{Value, json};
+use tokio::sync::watch;
 use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -19,7 +23,7 @@ use utoipa_axum::routes;
 pub use description::Description;
 
 use crate::app::Shared;
-use crate::refusal::Reply;
+use crate::refusal::{Refusal, Reply};
 
 pub fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::with_openapi(description::Base::openapi())
@@ -45,9 +49,20 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .merge(owner::routes())
 }
 
-/// Whether the server can read its history
+/// Whether the server can read its history, and its queue moves
 #[utoipa::path(get, path = "/healthz", responses((status = 200, description = "It can", body = Object)))]
-async fn health(State(app): State<Shared>) -> Reply<Json<Value>> {
+async fn health(
+    State(app): State<Shared>,
+    Extension(last_pass): Extension<watch::Receiver<Instant>>,
+) -> Reply<Json<Value>> {
+    /// It passes over the queue twice a second.
+    const STUCK_AFTER_S: u64 = 20;
+    let idle_s = last_pass.borrow().elapsed().as_secs();
+    if idle_s >= STUCK_AFTER_S {
+        let message =
+            format!("no job has been given out or decided for {idle_s} s; the server's log says why");
+        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message));
+    }
     app.ledger.head().await?;
     Ok(Json(json!({"ready": true})))
 }
