@@ -1,10 +1,11 @@
-//! The data to be compressed: an open file and its hash.
+//! One input of a compressor: an open file and its hash.
 
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use arh_contract::digest::sha256_of_reader;
 use arh_contract::wire::Attachment;
@@ -14,10 +15,10 @@ use arh_sandbox::{Blob, reopen};
 /// A zip's member is unpacked into memory.
 const MAX_UNZIPPED_BYTES: u64 = 16 << 30;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Corpus {
     name: String,
-    file: File,
+    file: Arc<File>,
     size: u64,
     sha256: String,
     /// The file's state when it was hashed.
@@ -25,7 +26,7 @@ pub struct Corpus {
 }
 
 /// Size, and modification time in seconds and nanoseconds.
-type Stamp = (u64, i64, i64);
+pub(crate) type Stamp = (u64, i64, i64);
 
 fn stamp(file: &File) -> io::Result<Stamp> {
     file.metadata().map(|metadata| (metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
@@ -57,10 +58,10 @@ impl Corpus {
         Self::from_file(name.into(), blob.open()?, Some(blob.sha256()?))
     }
 
-    fn from_file(name: String, file: File, sha256: Option<String>) -> io::Result<Self> {
+    pub(crate) fn from_file(name: String, file: File, sha256: Option<String>) -> io::Result<Self> {
         let stamp = stamp(&file)?;
         let sha256 = sha256.map_or_else(|| sha256_of_reader(&file), Ok)?;
-        Ok(Self { name, file, size: stamp.0, sha256, stamp })
+        Ok(Self { name, file: file.into(), size: stamp.0, sha256, stamp })
     }
 
     /// The first `bytes`, as a corpus of their own.
@@ -72,6 +73,10 @@ impl Corpus {
 
     pub(crate) fn named(self, name: &str) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    pub(crate) fn stamp(&self) -> Stamp {
+        self.stamp
     }
 
     pub fn name(&self) -> &str {
@@ -100,11 +105,12 @@ impl Corpus {
         if stamp(&self.file).or_host("look at the corpus")? == self.stamp {
             return Ok(());
         }
-        Err(invalid_set(format!(
-            "the corpus {} changed during the run; score a copy that nothing writes to",
-            self.name
-        )))
+        Err(changed(&self.name))
     }
+}
+
+pub(crate) fn changed(name: &str) -> HostError {
+    invalid_set(format!("the corpus {name} changed during the run; score a copy that nothing writes to"))
 }
 
 pub(crate) fn is_zip(path: &Path) -> bool {

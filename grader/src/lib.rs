@@ -2,7 +2,10 @@
 
 mod client;
 mod corpus;
+mod dataset;
 mod fingerprint;
+mod item;
+mod listing;
 mod output;
 mod pinned;
 mod roundtrip;
@@ -10,8 +13,11 @@ mod scorecard;
 
 pub use client::WorkerClient;
 pub use corpus::Corpus;
+pub use dataset::Dataset;
 pub use fingerprint::fingerprint;
+pub use item::Item;
+pub use listing::Listing;
 pub use output::{ResultFolder, write_atomically};
-pub use pinned::{PinnedCorpus, Source};
+pub use pinned::{PinnedCorpus, Source, open_held_out};
 pub use roundtrip::Decompression;
 pub use scorecard::{Scorecard, Verified, admit_decompressor, this_host};

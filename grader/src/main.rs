@@ -93,7 +93,7 @@ fn with_config(
 }
 
 fn fetch(config: &Config, folder: &Path) -> Result<(), HostError> {
-    let corpus = PinnedCorpus(config).open_or_fetch(&Unwatched)?;
+    let corpus = PinnedCorpus(config).open_or_fetch(&Unwatched)?.only_file()?;
     let path = folder.join(corpus.name());
     std::fs::create_dir_all(folder)
         .and_then(|()| write_atomically(&path, corpus.attachment()?.0, 0o666))
@@ -142,8 +142,8 @@ fn open_corpus(arguments: &Arguments, config: &Config) -> Result<Corpus, HostErr
     let mut folders = [Path::new(HELD_OUT_FOLDER)].into_iter().chain(arguments.corpus_dir.as_deref());
     match (&arguments.corpus, folders.find_map(|folder| pinned.find_in(folder))) {
         (Some(other), _) => Corpus::open(other),
-        (None, Some(found)) => pinned.open(&found),
-        (None, None) => pinned.open_or_fetch(&Unwatched),
+        (None, Some(found)) => pinned.open(&found)?.only_file(),
+        (None, None) => pinned.open_or_fetch(&Unwatched)?.only_file(),
     }
 }
 

@@ -96,7 +96,7 @@ impl<'a> Scorecard<'a> {
         self.result.corpus_bytes = Some(corpus.size());
         self.result.corpus_sha256 = Some(corpus.sha256().into());
         self.result.corpus_pinned = corpus.sha256() == self.config.corpus.sha256;
-        self.result.fingerprint = Some(fingerprint(corpus.sha256(), &self.limits));
+        self.result.fingerprint = Some(fingerprint(self.config, corpus.sha256(), &self.limits));
     }
 
     pub fn note_compression(&mut self, usage: Option<Usage>, first_denied: Option<String>) {
@@ -110,7 +110,13 @@ impl<'a> Scorecard<'a> {
         self.result.secondary.archive_bytes = Some(files.archive.size());
         self.result.secondary.decompressor_bytes = Some(files.decompressor.size());
         match self.config.metric.name {
-            MetricName::TotalBytes => files.archive.size() + files.decompressor.size(),
+            MetricName::TotalBytes | MetricName::HutterBytes => {
+                files.archive.size() + files.decompressor.size()
+            }
+            MetricName::ArchiveBytes => files.archive.size(),
+            MetricName::MeanRatioPpm => {
+                files.archive.size() * 1_000_000 / self.result.corpus_bytes.unwrap_or_default().max(1)
+            }
         }
     }
 
@@ -123,6 +129,9 @@ impl<'a> Scorecard<'a> {
         decode: impl FnOnce(Decompression) -> Attempt<()>,
     ) -> Result<Verified, Failure> {
         let score = self.note_files(files);
+        if self.config.metric.name.counts_compressor() {
+            return Err(Failure::host("the metric counts the compressor, and this run does not have it"));
+        }
         let Packed { archive, decompressor, .. } = files;
         let limits = &self.limits();
         let executable = admit_decompressor(decompressor, limits)?;

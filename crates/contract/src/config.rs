@@ -15,6 +15,11 @@ use crate::audit::Audit;
 pub const FILE_NAME: &str = "autoresearch.toml";
 pub const ENWIK8_SHA256: &str = "2b49720ec4d78c3c9fabaee6e4179a5e997302b3a70029f30f2d582218c024a8";
 
+/// The limits on a folder of data: its files, their bytes together, and each one's path from the folder.
+pub const MAX_ITEMS: usize = 200_000;
+pub const MAX_FOLDER_BYTES: u64 = 16_000_000_000;
+pub const MAX_NAME_BYTES: usize = 1024;
+
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {reason}", path.display())]
 pub struct ConfigError {
@@ -30,6 +35,8 @@ pub struct Config {
     #[serde(default)]
     pub metric: Metric,
     pub corpus: CorpusPin,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<HeldOutPin>,
     #[serde(default)]
     pub limits: Limits,
     #[serde(default)]
@@ -54,6 +61,9 @@ impl Config {
         let mut config = Self::parse(&text).map_err(error)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         config.corpus.path = config.corpus.path.map(|corpus| folder.join(corpus));
+        if let Some(HeldOutPin { path: Some(path), .. }) = &mut config.held_out {
+            *path = folder.join(&path);
+        }
         Ok(config)
     }
 
@@ -67,6 +77,15 @@ impl Config {
         let config: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
         if config.corpus.url.is_some() == config.corpus.path.is_some() {
             return Err("[corpus] needs exactly one of `url` and `path`".into());
+        }
+        let metric = config.metric.name;
+        if config.held_out.is_none() && !metric.counts_decompressor() {
+            return Err(format!(
+                "the metric {metric} needs [held_out]: it does not count the decompressor, which could hold the corpus"
+            ));
+        }
+        if config.held_out.as_ref().is_some_and(|pin| pin.sha256 == config.corpus.sha256) {
+            return Err("[held_out] pins the same data as [corpus], which is public".into());
         }
         Ok(config)
     }
@@ -90,20 +109,62 @@ pub struct Metric {
     pub name: MetricName,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// Each is a whole number, and less is better.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum MetricName {
+    /// The archives, and the decompressor once.
     #[default]
     TotalBytes,
+    /// Those, and the compressor.
+    HutterBytes,
+    /// The archives alone.
+    ArchiveBytes,
+    /// Archive over input, averaged over each category's files that are not empty and then over categories.
+    MeanRatioPpm,
 }
 
 impl MetricName {
     /// What a score counts, for people.
     pub fn unit(self) -> &'static str {
         match self {
-            Self::TotalBytes => "bytes",
+            Self::TotalBytes | Self::HutterBytes | Self::ArchiveBytes => "bytes",
+            Self::MeanRatioPpm => "ppm",
         }
     }
+
+    pub fn counts_decompressor(self) -> bool {
+        matches!(self, Self::TotalBytes | Self::HutterBytes)
+    }
+
+    pub fn counts_compressor(self) -> bool {
+        self == Self::HutterBytes
+    }
+}
+
+/// The files that the gate scores, and that participants never see.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HeldOutPin {
+    /// A file or a folder. A participant's copy of the rules has none.
+    pub path: Option<PathBuf>,
+    #[serde(deserialize_with = "size")]
+    pub bytes: u64,
+    #[serde(deserialize_with = "sha256")]
+    pub sha256: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -112,6 +173,7 @@ pub struct CorpusPin {
     #[serde(deserialize_with = "file_name")]
     pub name: String,
     pub url: Option<String>,
+    /// A file, or a folder in which each file is an item.
     pub path: Option<PathBuf>,
     #[serde(deserialize_with = "size")]
     pub bytes: u64,

@@ -1,6 +1,6 @@
 //! SHA-256, written as lower-case hex.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use sha2::{Digest, Sha256};
 
@@ -8,15 +8,16 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-pub fn sha256_of_reader(mut reader: impl Read) -> io::Result<String> {
+pub fn sha256_of_reader(reader: impl Read) -> io::Result<String> {
     let mut hasher = Sha256::new();
-    let mut buffer = vec![0; 256 << 10];
-    loop {
-        match reader.read(&mut buffer)? {
-            0 => return Ok(hex::encode(hasher.finalize())),
-            filled => hasher.update(&buffer[..filled]),
-        }
+    // Its buffer is not zeroed first, which would cost more than hashing a small file.
+    let mut reader = BufReader::with_capacity(64 << 10, reader);
+    while let piece @ [_, ..] = reader.fill_buf()? {
+        hasher.update(piece);
+        let length = piece.len();
+        reader.consume(length);
     }
+    Ok(hex::encode(hasher.finalize()))
 }
 
 /// Hashes a list. Each part is preceded by its length, so no two lists give the same stream.

@@ -24,6 +24,17 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// A file's name, which can be any bytes, as one line of text. Different names stay different.
+pub fn label(name: &[u8]) -> String {
+    let mut shown = String::new();
+    for chunk in name.utf8_chunks() {
+        let one_line = chunk.valid().replace('\\', r"\\").replace('\n', r"\n").replace('\t', r"\t");
+        shown += &printable(&one_line);
+        shown += &chunk.invalid().escape_ascii().to_string();
+    }
+    shown
+}
+
 /// Cuts `text` to `max_bytes`, and marks the cut.
 pub fn shorten(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {

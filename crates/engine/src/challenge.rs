@@ -6,7 +6,7 @@ use arh_cache::Cache;
 use arh_contract::config::{ConfigError, FILE_NAME};
 use arh_contract::tree::{self, TreeError};
 use arh_contract::{Config, Failure, HostError, OrHost, Tree, Watch};
-use arh_grader::{Corpus, PinnedCorpus};
+use arh_grader::{Corpus, Dataset, PinnedCorpus, open_held_out};
 use arh_harness::{Build, Programs, Toolchain, Variant, slots};
 
 #[derive(Clone, Debug)]
@@ -18,7 +18,10 @@ pub struct Challenge {
 /// What to compress.
 #[derive(Clone, Debug)]
 pub enum Data {
+    /// The public files.
     Pinned,
+    HeldOut,
+    /// A file or a folder.
     File(PathBuf),
     Sample,
 }
@@ -43,7 +46,7 @@ impl Challenge {
 
     /// Of the rules on the pinned corpus.
     pub fn fingerprint(&self) -> String {
-        arh_grader::fingerprint(&self.config.corpus.sha256, &self.config.limits)
+        arh_grader::fingerprint(&self.config, &self.config.corpus.sha256, &self.config.limits)
     }
 
     /// As many runs as the cores and the memory, or a cgroup's share of them, hold at their caps.
@@ -55,13 +58,20 @@ impl Challenge {
         Toolchain::find_or_fetch(&Cache::locate()?, &self.config.build.egress, watch)
     }
 
+    /// For work that knows only one file. A folder is an error.
     pub fn corpus(&self, data: &Data, watch: &dyn Watch) -> Result<Corpus, HostError> {
+        self.dataset(data, watch)?.only_file()
+    }
+
+    /// Reads all of it once, and checks the challenge's own data against its pin.
+    pub fn dataset(&self, data: &Data, watch: &dyn Watch) -> Result<Dataset, HostError> {
         match data {
             Data::Pinned => PinnedCorpus(&self.config).open_or_fetch(watch),
-            Data::File(path) => Corpus::open(path),
+            Data::HeldOut => open_held_out(&self.config),
+            Data::File(path) => Dataset::open(path),
             Data::Sample => {
                 let sample = arh_harness::sample(&self.toolchain(watch)?)?;
-                Corpus::from_blob("sample", &sample).or_host("open the sample")
+                Corpus::from_blob("sample", &sample).map(Dataset::from).or_host("open the sample")
             }
         }
     }

@@ -70,6 +70,9 @@ impl HttpClient {
         if config.corpus.path.as_ref().is_some_and(|path| *path != corpus_path(&config.corpus)) {
             return Err(unusable("the corpus must be in data/".into()));
         }
+        if config.held_out.as_ref().is_some_and(|pin| pin.path.is_some()) {
+            return Err(unusable("[held_out] must have no path".into()));
+        }
         config.corpus.path = config.corpus.path.map(|path| root.join(path));
         Ok((Challenge { root: root.to_owned(), config }, handout))
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arh_api::wire::{Handout, corpus_path};
 use arh_api::{Error, Result};
 use arh_contract::audit::Audit;
-use arh_contract::config::CorpusPin;
+use arh_contract::config::{CorpusPin, HeldOutPin};
 use arh_contract::{Config, OrHost, Unwatched};
 use arh_engine::Data;
 use arh_grader::Corpus;
@@ -20,10 +20,11 @@ use crate::mutex::lock;
 use crate::refusal::Reply;
 
 pub async fn handout(app: &App) -> Result<Handout> {
-    let Config { project, metric, corpus, limits, gate, submission, runner, build, audit, service } =
+    let Config { project, metric, corpus, held_out, limits, gate, submission, runner, build, audit, service } =
         app.config().clone();
     // Each table is named, so that a new one cannot go out unnoticed. The owner's paths stay on the server.
     let corpus = CorpusPin { path: corpus.path.as_ref().map(|_| corpus_path(&corpus)), ..corpus };
+    let held_out = held_out.map(|pin| HeldOutPin { path: None, ..pin });
     let audit = Audit {
         gate: audit.gate,
         max_harm_percent: audit.max_harm_percent,
@@ -31,7 +32,8 @@ pub async fn handout(app: &App) -> Result<Handout> {
         max_table_bytes: audit.max_table_bytes,
         ..Audit::default()
     };
-    let public = Config { project, metric, corpus, limits, gate, submission, runner, build, audit, service };
+    let public =
+        Config { project, metric, corpus, held_out, limits, gate, submission, runner, build, audit, service };
     let program = match tokio::fs::read(app.ledger.challenge().root.join("PROGRAM.md")).await {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         read => Some(String::from_utf8_lossy(&read.or_host("read PROGRAM.md")?).into_owned()),
