@@ -9,7 +9,10 @@ pub mod slots;
 mod toolchain;
 pub mod worker;
 
-pub use build::{Build, Programs, Variant, build_smallest, editor_flags, language_of, rebuild_script};
+pub use build::{
+    Build, MODEL_FILE, Programs, Variant, build_smallest, editor_flags, has_trainer, language_of,
+    rebuild_script,
+};
 pub use compress::Compression;
 pub use parallel::in_parallel;
 pub use sample::sample;

@@ -53,6 +53,9 @@ enum Chore {
         src: PathBuf,
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
+        /// Train on this copy of the challenge's public files
+        #[arg(long, value_name = "PATH")]
+        public_files: Option<PathBuf>,
         /// Print a failure as one line of JSON
         #[arg(long, env = "ARH_FAILURE_AS_JSON")]
         failure_as_json: bool,
@@ -71,11 +74,12 @@ fn or_exit<T>(result: Result<T, impl Display>, status: i32, doing: impl Display)
 fn main() {
     let arguments = Arguments::parse();
     or_exit(arh_sandbox::prepare_process(), HOST_ERROR, "work on this host");
-    let config =
+    let mut config =
         or_exit(Config::load_or_default(arguments.config.as_deref()), BAD_USAGE, "use the challenge's file");
     match (arguments.chore, arguments.bin) {
         (Some(Chore::Prepare { cxx }), _) => or_exit(prepare(&config, cxx), HOST_ERROR, "prepare to build"),
-        (Some(Chore::Build { src, out, failure_as_json }), _) => {
+        (Some(Chore::Build { src, out, public_files, failure_as_json }), _) => {
+            config.corpus.path = public_files.or(config.corpus.path);
             if let Err(failure) = build(&config, &src, &out) {
                 match failure_as_json {
                     true => eprintln!("arh-worker: {}", serde_json::json!(failure)),
@@ -135,7 +139,7 @@ async fn serve(config: &Config, bin: &Path, address: &str) {
     let listener = or_exit(TcpListener::bind(address).await, HOST_ERROR, &listening);
     eprintln!("arh-worker: listening on http://{}", or_exit(listener.local_addr(), HOST_ERROR, &listening));
     tokio::select! {
-        served = axum::serve(listener, worker::router(Programs { compress, decompress, warnings: String::new() }, config)) => {
+        served = axum::serve(listener, worker::router(Programs { compress, decompress, model: None, warnings: String::new() }, config)) => {
             or_exit(served, HOST_ERROR, "serve");
         }
         _ = terminate.recv() => {}

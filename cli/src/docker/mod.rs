@@ -2,6 +2,7 @@
 
 mod folder;
 mod project;
+mod training;
 
 use arh_contract::Tree;
 use arh_contract::config::Limits;
@@ -44,6 +45,7 @@ impl Run<'_> {
     fn compose(&self, checkout: &Checkout, tree: &Tree, corpus: &Corpus) -> Result<Scored, Failure> {
         let scratch = Scratch::new().or_host("make a temporary folder")?;
         let folder = folder::assemble(&scratch, checkout, self.challenge, tree, corpus)?;
+        training::add_public_files(self.challenge, tree, &folder, &self.ui.progress)?;
         let project = Project::new(folder, settings(&self.challenge.config.limits, corpus.size()), self.ui);
         let (status, log) = project.up()?;
         if !status.success() {

@@ -7,7 +7,7 @@ use arh_contract::text::commas;
 use arh_contract::{Failure, FaultKind, HostError, OrHost, Unwatched};
 use arh_engine::Challenge;
 use arh_grader::write_atomically;
-use arh_harness::{Variant, editor_flags, language_of};
+use arh_harness::{MODEL_FILE, Variant, editor_flags, has_trainer, language_of};
 use arh_sandbox::Blob;
 use serde::Serialize;
 use serde_json::json;
@@ -20,7 +20,7 @@ use crate::ui::table::{row, table};
 pub struct Options {
     #[command(flatten)]
     sources: SourceOptions,
-    /// Where `compress` and `decompress` go
+    /// Where `compress`, `decompress` and a trainer's `model.bin` go
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The same code with symbols and line numbers, for perf and gdb
@@ -45,32 +45,41 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         .sources
         .load(&challenge)?
         .and_then(|tree| challenge.build(&tree, &variant, &context.ui.progress));
-    let write = |name: &str, program: &Blob| -> Result<Written, HostError> {
+    let write = |name: &str, file: &Blob, mode: u32| -> Result<Written, HostError> {
         let path = options.out.join(name);
         let write = || {
             std::fs::create_dir_all(&options.out)?;
-            write_atomically(&path, program.open()?, 0o777)?;
-            program.sha256()
+            write_atomically(&path, file.open()?, mode)?;
+            file.sha256()
         };
         let sha256 = write().or_host(format_args!("write {}", path.display()))?;
-        Ok(Written { path: path.display().to_string(), bytes: program.size(), sha256 })
+        Ok(Written { path: path.display().to_string(), bytes: file.size(), sha256 })
     };
     let written = built.and_then(|built| {
-        let both = [write("compress", &built.compress)?, write("decompress", &built.decompress)?];
-        Ok((both, warnings_with_real_paths(&options.sources, &challenge, &built.warnings)))
+        let mut files =
+            vec![write("compress", &built.compress, 0o777)?, write("decompress", &built.decompress, 0o777)?];
+        if let Some(model) = &built.model {
+            files.push(write(MODEL_FILE, model, 0o666)?);
+        }
+        Ok((files, warnings_with_real_paths(&options.sources, &challenge, &built.warnings)))
     });
     match written {
-        Ok((both, warnings)) => {
+        Ok((files, warnings)) => {
             if !warnings.is_empty() && !context.ui.json {
                 context.ui.note(&format!("the build has warnings:\n{}", warnings.trim_end()));
             }
             // Only a convenience, so a folder that cannot take it is no error.
-            let _ = write_editor_flags(&challenge, &options.sources.folder(&challenge));
-            let document = json!({
-                "outcome": "valid", "failure": null, "compress": both[0], "decompress": both[1], "warnings": warnings
+            let _ = write_editor_flags(&challenge, &options.sources.folder(&challenge), &options.out);
+            let mut document = json!({
+                "outcome": "valid", "failure": null, "compress": files[0], "decompress": files[1], "warnings": warnings
             });
+            if let Some(model) = files.get(2) {
+                document["model"] = json!(model);
+            }
             context.ui.answer(&document, |_| {
-                table("lrl", &both.each_ref().map(|file| row![file.path, commas(file.bytes), "bytes"]))
+                let rows: Vec<_> =
+                    files.iter().map(|file| row![file.path, commas(file.bytes), "bytes"]).collect();
+                table("lrl", &rows)
             });
             Ok(Exit::Good)
         }
@@ -98,10 +107,14 @@ pub(super) fn warnings_with_real_paths(
 }
 
 /// clangd looks for this file in the parents of a source.
-fn write_editor_flags(challenge: &Challenge, sources: &Path) -> Result<(), HostError> {
+fn write_editor_flags(challenge: &Challenge, sources: &Path, out: &Path) -> Result<(), HostError> {
     let tree = challenge.load_tree(sources).or_host("read the sources")?;
     let mut flags = editor_flags(challenge.toolchain(&Unwatched)?.folder(), language_of(&tree));
     flags.extend(TREE_INCLUDE_FLAGS.iter().map(Into::into));
+    if has_trainer(&tree) {
+        let out = out.canonicalize().or_host("find the model")?;
+        flags.push(format!("--embed-dir={}", out.display()).into());
+    }
     let flags = flags.join(OsStr::new("\n"));
     if challenge.root.join(FILE_NAME).exists() {
         std::fs::write(challenge.root.join("compile_flags.txt"), flags.as_encoded_bytes())

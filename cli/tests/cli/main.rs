@@ -14,4 +14,5 @@ mod manual;
 mod sandbox;
 mod scoring;
 mod service;
+mod training;
 mod wire;

@@ -54,6 +54,11 @@ fn the_guide_to_a_contest() {
 }
 
 #[test]
+fn the_guide_to_training() {
+    follow("docs/training.md").says("bin/model.bin");
+}
+
+#[test]
 fn every_link_between_pages_leads_somewhere() {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let others = ["README.md", "sample/README.md"].map(|name| repository().join(name));

@@ -22,6 +22,7 @@ use crate::text::shorten;
 pub enum FaultKind {
     BuildFailed,
     BuildLimit,
+    TrainFailed,
     CompressExit,
     CompressCrash,
     CompressCpu,
@@ -98,7 +99,10 @@ impl FaultKind {
     /// Whether a cap on time may have caused it. Sizes repeat exactly, but such a fault need not.
     pub fn depends_on_time(self) -> bool {
         use FaultKind::*;
-        matches!(self, BuildLimit | CompressCpu | CompressTimeout | DecompressCpu | DecompressTimeout)
+        matches!(
+            self,
+            BuildLimit | TrainFailed | CompressCpu | CompressTimeout | DecompressCpu | DecompressTimeout
+        )
     }
 }
 

@@ -16,6 +16,8 @@ pub enum Stage {
     FetchCorpus,
     #[strum(to_string = "building")]
     Build,
+    #[strum(to_string = "training")]
+    Train,
     #[strum(to_string = "compressing")]
     Compress,
     #[strum(to_string = "decompressing")]

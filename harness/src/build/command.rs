@@ -7,7 +7,7 @@ use arh_contract::recipe::{
     C_FLAGS, COMPILE_FLAGS, CXX_FLAGS, LIBCXX_DEFINES, LINK_FLAGS, STRIP_FLAG, TREE_INCLUDE_FLAGS,
 };
 
-use super::units::{Kind, Unit};
+use super::units::{Kind, MODEL_FOLDER, Unit};
 use crate::Language;
 
 /// Departures from the official build, which is the default.
@@ -38,11 +38,20 @@ pub fn editor_flags(toolchain: &Path, language: Language) -> Vec<OsString> {
 }
 
 /// Gives the unit's object; for assembly, the text that [`assemble`] takes.
-pub(super) fn compile(toolchain: &Path, unit: &Unit, variant: &Variant, headers: Headers) -> Vec<OsString> {
+pub(super) fn compile(
+    toolchain: &Path,
+    unit: &Unit,
+    variant: &Variant,
+    headers: Headers,
+    has_model: bool,
+) -> Vec<OsString> {
     let mut arguments = vec!["clang".into()];
     arguments.extend(editor_flags(toolchain, unit.language()));
     if headers == Headers::TreeToo {
         arguments.extend(TREE_INCLUDE_FLAGS.iter().map(OsString::from));
+    }
+    if has_model {
+        arguments.push(format!("--embed-dir={MODEL_FOLDER}").into());
     }
     arguments.push(format!("-ffile-prefix-map={}=zig", toolchain.display()).into());
     arguments.extend(["-fno-crash-diagnostics", "-ferror-limit=10"].map(OsString::from));

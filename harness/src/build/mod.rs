@@ -1,27 +1,32 @@
-//! The fixed build: a tree in, two static executables out.
+//! The fixed build: a tree in, two static executables out. A tree with a trainer is trained first.
 
 mod attempt;
 mod command;
 mod diagnostics;
+mod public_files;
 mod script;
 mod step;
 mod store;
+mod training;
 mod units;
 
 use arh_cache::Cache;
 use arh_contract::digest::sha256_of_parts;
-use arh_contract::{Config, Failure, HostError, Tree, Watch, recipe, separate};
+use arh_contract::{Config, Failure, FaultKind, HostError, OrHost, Tree, Watch, recipe, separate};
+use arh_sandbox::Blob;
 
 use crate::toolchain::{Check, Toolchain};
+use attempt::Executables;
+use training::Training;
 use units::Sources;
 
 pub use command::{Variant, editor_flags};
 pub use script::rebuild_script;
 pub use store::Programs;
-pub use units::language_of;
+pub use units::{MODEL_FILE, has_trainer, language_of};
 
 /// Raise it when the same tree and recipe should give another entry in the store of builds.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 const SMALLEST: &str = "#include <stdio.h>\nint main(void) { return puts(\"arh\") < 0; }\n";
 
 pub struct Build<'a> {
@@ -38,16 +43,18 @@ impl Build<'_> {
         let toolchain = Toolchain::find_or_fetch(self.cache, &self.config.build.egress, self.watch)?;
         let version = env!("CARGO_PKG_VERSION");
         let rules = format!("{version} {REVISION} {:?} {:?}", self.variant, self.config.limits);
-        let key = sha256_of_parts([self.tree.sha256(), recipe::describe(), rules]);
+        let trained_on =
+            if has_trainer(self.tree) { training::conditions(self.config) } else { String::new() };
+        let key = sha256_of_parts([self.tree.sha256(), recipe::describe(), rules, trained_on]);
         if let Some(programs) = store::load(self.cache, &key) {
             return Ok(programs);
         }
-        match self.with_sound(&toolchain) {
+        match self.make_programs(&toolchain) {
             Ok(programs) => {
                 store::save(self.cache, &key, &programs);
                 Ok(programs)
             }
-            Err(Failure::Fault(fault)) => {
+            Err(Failure::Fault(fault)) if fault.kind != FaultKind::TrainFailed => {
                 // A compiler says the same of an unfit host as of bad sources, so known good ones decide.
                 build_smallest(&toolchain, self.config, self.watch)?;
                 Err(fault.into())
@@ -56,14 +63,41 @@ impl Build<'_> {
         }
     }
 
+    fn make_programs(&self, toolchain: &Toolchain) -> Result<Programs, Failure> {
+        let sources = Sources::of(self.tree)?;
+        if !has_trainer(self.tree) {
+            return Ok(programs_of(self.with_sound(toolchain, &sources, self.variant, None)?, None));
+        }
+        let trainer = self.make_trainer(toolchain)?;
+        let training = Training { cache: self.cache, config: self.config, watch: self.watch };
+        let model = training.model_of(&trainer.files[0])?;
+        let mut codec = self.with_sound(toolchain, &sources, self.variant, Some(&model))?;
+        codec.warnings = with_more_warnings(codec.warnings, &trainer.warnings);
+        Ok(programs_of(codec, Some(model)))
+    }
+
+    fn make_trainer(&self, toolchain: &Toolchain) -> Result<Executables, Failure> {
+        // Symbols would make it another trainer, with the same model to make again.
+        let variant = Variant { debug: false, ..self.variant.clone() };
+        // Common code may embed the model, which is not there yet.
+        let empty = Blob::from_bytes(&[]).or_host("store a model")?;
+        self.with_sound(toolchain, &Sources::of_trainer(self.tree)?, &variant, Some(&empty))
+    }
+
     /// A result counts only if the toolchain was sound before it, and untouched after it.
-    fn with_sound(&self, toolchain: &Toolchain) -> Result<Programs, Failure> {
-        let Self { config, tree, variant, watch, .. } = *self;
-        let sources = Sources::of(tree)?;
+    fn with_sound(
+        &self,
+        toolchain: &Toolchain,
+        sources: &Sources,
+        variant: &Variant,
+        model: Option<&Blob>,
+    ) -> Result<Executables, Failure> {
+        let Self { config, tree, watch, .. } = *self;
         let make_sound = |check| toolchain.make_sound(sources.language(), check, &config.build.egress, watch);
         let mut before = make_sound(Check::Quick)?;
         for _ in 0..2 {
-            let built = attempt::compile_and_link(toolchain, tree, &sources, variant, &config.limits, watch);
+            let built =
+                attempt::compile_and_link(toolchain, tree, sources, variant, model, &config.limits, watch);
             if watch.cancelled() {
                 return Err(Failure::cancelled());
             }
@@ -77,6 +111,26 @@ impl Build<'_> {
     }
 }
 
+fn programs_of(codec: Executables, model: Option<Blob>) -> Programs {
+    let [compress, decompress] = codec.files.try_into().expect("a codec has two programs");
+    Programs { compress, decompress, model, warnings: codec.warnings }
+}
+
+/// Common code is compiled twice, so `more` gives only the warnings that are new, each with its quoted lines.
+fn with_more_warnings(mut warnings: String, more: &str) -> String {
+    let known = warnings.clone();
+    let mut is_new = true;
+    for line in more.split_inclusive('\n') {
+        if line.contains("warning: ") {
+            is_new = !known.contains(line);
+        }
+        if is_new {
+            warnings += line;
+        }
+    }
+    warnings
+}
+
 /// Builds two programs that are known to be good. It never answers from the store of builds.
 pub fn build_smallest(
     toolchain: &Toolchain,
@@ -87,9 +141,16 @@ pub fn build_smallest(
     let tree = Tree::new(files.into(), u64::MAX).expect("a valid tree");
     let sources = Sources::of(&tree).expect("it has both programs");
     toolchain.prepare(sources.language(), &config.build.egress, watch)?;
-    let built =
-        attempt::compile_and_link(toolchain, &tree, &sources, &Variant::default(), &config.limits, watch);
-    separate(built)?.map_err(|fault| {
+    let built = attempt::compile_and_link(
+        toolchain,
+        &tree,
+        &sources,
+        &Variant::default(),
+        None,
+        &config.limits,
+        watch,
+    );
+    separate(built)?.map(|codec| programs_of(codec, None)).map_err(|fault| {
         HostError::new(format!(
             "even the smallest program does not build, so the build's caps are too low or the compiler in {} \
              does not work here: {}",

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use arh_contract::recipe::ZIG_VERSION;
-use arh_contract::{Failure, OrHost, Side, Tree};
+use arh_contract::{Failure, OrHost, Tree};
 
 use super::command::{self, Headers, Variant};
-use super::units::{Kind, Sources, language_of_units};
+use super::units::{Kind, MODEL_FILE, MODEL_FOLDER, Sources, has_trainer, language_of_units};
 
 const START: &str = r#"set -eu
 cd "$(dirname "$0")"
@@ -38,6 +38,8 @@ libraries() {
 "#;
 
 /// The script stands beside `src/` and SHA256SUMS, and leaves the programs in `rebuilt/`.
+///
+/// It never runs a trainer, which would be unconfined. It takes [`MODEL_FILE`] from beside itself.
 pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
     let sources = Sources::of(tree)?;
     let variant = Variant::default();
@@ -49,6 +51,10 @@ pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
         "#!/bin/sh\n# Builds src/ into rebuilt/ as arh did, and checks that the bytes are the same. The compiler is not confined.\n\
          # ZIG_DIR may name an unpacked zig {ZIG_VERSION}; otherwise pip fetches one.\nversion={ZIG_VERSION}\n{START}\n"
     );
+    let has_model = has_trainer(tree);
+    if has_model {
+        script += &format!("mkdir {MODEL_FOLDER}\ncp \"$here/{MODEL_FILE}\" {MODEL_FOLDER}\n");
+    }
     for language in sources.language().linked_with().iter().rev() {
         let runtime = language.runtime();
         script += &format!("libraries {} {}\n", runtime.seed, runtime.command().join(" "));
@@ -59,23 +65,24 @@ pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
     script +=
         "# As in arh, the command after a `||` is for sources that the one before it is not enough for.\n";
     for unit in &sources.units {
-        let compile =
-            |headers| step(command::compile(Path::new("zig"), unit, &variant, headers), &unit.compiled());
+        let compile = |headers| {
+            step(command::compile(Path::new("zig"), unit, &variant, headers, has_model), &unit.compiled())
+        };
         script += &format!("{} 2>log ||\n  {}\n", compile(Headers::Toolchain)?, compile(Headers::TreeToo)?);
         if unit.kind == Kind::Assembly {
             script += &format!("{}\n", step(command::assemble(unit), &unit.object())?);
         }
     }
     script += "mkdir -p \"$here/rebuilt\"\n";
-    for side in [Side::Compress, Side::Decompress] {
+    for program in sources.programs {
         let mut links = Vec::new();
-        for units in sources.links(side) {
+        for units in sources.links(program) {
             let languages = language_of_units(units.iter().copied()).linked_with();
             let files = languages.iter().flat_map(|language| language.runtime().files);
             let libraries: Vec<PathBuf> = files.map(|file| Path::new("libraries").join(file)).collect();
             links.push(step(
                 command::link(&units, &libraries, &variant),
-                &format!("\"$here/rebuilt/{side}\""),
+                &format!("\"$here/rebuilt/{program}\""),
             )?);
         }
         script += &format!("{}\n", links.join(" 2>log ||\n  "));
