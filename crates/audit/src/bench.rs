@@ -8,6 +8,7 @@ use arh_harness::Variant;
 use arh_sandbox::Blob;
 
 use crate::deadline::Deadline;
+use crate::public::PublicData;
 use crate::{Audit, Depth};
 
 const PROBE_BYTES: u64 = 100_003;
@@ -18,15 +19,15 @@ const LEAST_BYTES: usize = 8_193;
 
 pub struct Bench<'a> {
     pub audit: &'a Audit<'a>,
-    pub corpus: &'a Corpus,
-    /// The start of the corpus, on which a codec's pace is taken.
+    pub corpus: &'a PublicData,
+    /// The start of the corpus's largest file, on which a codec's pace is taken.
     pub probe: Corpus,
     pub deadline: Deadline,
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(audit: &'a Audit<'a>, corpus: &'a Corpus, deadline: Deadline) -> Result<Self, HostError> {
-        Ok(Self { audit, corpus, probe: corpus.prefix(PROBE_BYTES)?, deadline })
+    pub fn new(audit: &'a Audit<'a>, corpus: &'a PublicData, deadline: Deadline) -> Result<Self, HostError> {
+        Ok(Self { audit, corpus, probe: corpus.start_of_largest(PROBE_BYTES)?, deadline })
     }
 
     pub fn limits(&self) -> Limits {

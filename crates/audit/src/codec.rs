@@ -95,8 +95,8 @@ impl<'a> Codec<'a> {
         SPARE_CPU_S + SLOWDOWN * self.expected_cpu_s(bytes)
     }
 
-    pub fn trip(&self, input: &Corpus) -> Result<Trip, Failure> {
-        self.trip_within(input, self.patience_s(input.size()), Reuse::Take(0))
+    pub fn trip(&self, input: &Corpus, reuse: Reuse) -> Result<Trip, Failure> {
+        self.trip_within(input, self.patience_s(input.size()), reuse)
     }
 
     /// Each side gets `cpu_s`, or the challenge's cap if that is less.

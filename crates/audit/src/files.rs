@@ -1,4 +1,4 @@
-//! Reading the owner's folders and the corpus.
+//! Reading the owner's folders.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -6,33 +6,47 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use arh_contract::text::commas;
-use arh_contract::{HostError, HostErrorKind, OrHost};
+use arh_contract::{HostError, HostErrorKind};
 use arh_engine::Challenge;
-use arh_grader::Corpus;
-use arh_sandbox::reopen;
 use walkdir::WalkDir;
 
 const MAX_FILES: usize = 100_000;
 
-/// A folder of unrelated data that `[audit]` names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SetKind {
+    Public,
+    Private,
+    /// Private pieces of the file that the corpus was cut from.
+    Rest,
+}
+
+/// A folder of data that `[audit]` names.
 pub struct NamedSet<'a> {
     pub category: &'a str,
-    pub private: bool,
+    pub kind: SetKind,
     pub key: String,
     pub path: PathBuf,
 }
 
 pub fn named_sets(challenge: &Challenge) -> impl Iterator<Item = NamedSet<'_>> {
     let rules = &challenge.config.audit;
-    let tables = [("unrelated", false, &rules.unrelated), ("private", true, &rules.private)];
-    tables.into_iter().flat_map(move |(table, private, folders)| {
+    let tables =
+        [("unrelated", SetKind::Public, &rules.unrelated), ("private", SetKind::Private, &rules.private)];
+    let in_tables = tables.into_iter().flat_map(move |(table, kind, folders)| {
         folders.iter().map(move |(category, folder)| NamedSet {
             category,
-            private,
+            kind,
             key: format!("audit.{table}.{category}"),
             path: challenge.root.join(folder),
         })
-    })
+    });
+    let rest = rules.rest.iter().map(|folder| NamedSet {
+        category: "rest",
+        kind: SetKind::Rest,
+        key: "audit.rest".into(),
+        path: challenge.root.join(folder),
+    });
+    rest.chain(in_tables)
 }
 
 /// Each reference's key in messages, and its path. Anyone may read a message, so the key is a number.
@@ -87,6 +101,8 @@ pub fn read_start(file: File, max_bytes: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn corpus_start(corpus: &Corpus, max_bytes: u64) -> Result<Vec<u8>, HostError> {
-    reopen(corpus.file()).and_then(|file| read_start(file, max_bytes)).or_host("read the corpus")
+/// At most `count` of `all`, evenly spaced from the first.
+pub fn spread<T>(all: &[T], count: usize) -> impl Iterator<Item = &T> {
+    let kept = all.len().min(count);
+    (0..kept).map(move |index| &all[index * all.len() / kept])
 }

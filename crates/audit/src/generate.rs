@@ -1,7 +1,7 @@
 //! Inputs made to order. The same request always gives the same bytes.
 
 /// SplitMix64. Written out, because a library's stream may change with its version, and with it every report.
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
     fn next(&mut self) -> u64 {
@@ -11,7 +11,7 @@ impl Random {
         mixed ^ mixed >> 31
     }
 
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         (self.next() % bound as u64) as usize
     }
 }

@@ -1,29 +1,36 @@
 //! Does a codec hold up beyond the file that it was scored on?
 
 mod bench;
+mod changes;
 mod checks;
 mod codec;
 mod deadline;
 mod files;
 mod generate;
+mod hidden;
 mod instructions;
+mod pieces;
+mod public;
 mod report;
 mod request;
+mod rest;
 mod sources;
 
 use std::time::Duration;
 
 use arh_contract::{Failure, Fault, HostError, separate};
-use arh_engine::{Built, Data};
+use arh_engine::Built;
 use arh_harness::Variant;
 
 use bench::Bench;
 use deadline::Deadline;
 pub use deadline::job_deadline;
 pub use files::check_named_paths;
+use public::PublicData;
 use report::Part;
 pub use report::{Check, Depth, Finding, Report, Section};
 pub use request::{Audit, Beside};
+pub use rest::keep_rest;
 
 impl Audit<'_> {
     /// With no deadline. A fault is that of a subject which does not build.
@@ -49,7 +56,7 @@ impl Audit<'_> {
             return Ok(Vec::new());
         }
         arh_sandbox::check_host()?;
-        let corpus = self.challenge.corpus(&Data::Pinned, self.watch)?;
+        let corpus = PublicData::open(self.challenge, self.watch)?;
         let bench = Bench::new(self, &corpus, Deadline::after(time_left))?;
         let subject = Built::new(self.challenge, self.subject, &Variant::default(), self.watch)?;
         let parts = checks::run(&bench, subject);

@@ -27,6 +27,7 @@ pub enum Check {
     Scale,
     Unrelated,
     Determinism,
+    Changed,
     /// The checks that run the codec could not all be made.
     Unfinished,
     PastedCode,
@@ -107,6 +108,15 @@ impl Part {
     pub fn find(&mut self, key: impl Display, new: bool, message: impl Display) {
         let key = one_line(format_args!("{}/{key}", self.check));
         self.findings.push(Finding { check: self.check, key, message: one_line(message), new });
+    }
+}
+
+/// A share, never rounded to none or to all.
+pub(crate) fn percent(part: u64, whole: u64) -> String {
+    match (100 * part).checked_div(whole) {
+        None => "100%".into(),
+        Some(0) if part > 0 => "<1%".into(),
+        Some(percent) => format!("{}%", percent.min(100)),
     }
 }
 

@@ -14,6 +14,11 @@ pub struct Audit {
     pub unrelated: BTreeMap<String, PathBuf>,
     /// More such folders, of which a report gives only pass or fail.
     pub private: BTreeMap<String, PathBuf>,
+    /// A folder of pieces of the file that the corpus was cut from. They are private too.
+    pub rest: Option<PathBuf>,
+    /// The codec is for one kind of data, so a larger archive of an unrelated file is no finding.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_harm: bool,
     /// How much larger than the other codec's an unrelated file's archive may be.
     pub max_harm_percent: u32,
     /// Files or folders of code that entries must not copy.
@@ -29,6 +34,8 @@ impl Default for Audit {
             gate: false,
             unrelated: BTreeMap::new(),
             private: BTreeMap::new(),
+            rest: None,
+            allow_harm: false,
             max_harm_percent: 20,
             references: Vec::new(),
             max_pasted_tokens: 200,

@@ -14,14 +14,24 @@ impl Lane {
             gate,
             unrelated,
             private,
+            rest,
+            allow_harm,
             max_harm_percent,
             references,
             max_pasted_tokens,
             max_table_bytes,
         } = &challenge.config.audit;
         // The audit's folders may be in another place on each host.
-        let folders = (Vec::from_iter(unrelated.keys()), Vec::from_iter(private.keys()), references.len());
-        let audit = format!("{:?}", (gate, folders, max_harm_percent, max_pasted_tokens, max_table_bytes));
+        let folders = (
+            Vec::from_iter(unrelated.keys()),
+            Vec::from_iter(private.keys()),
+            rest.is_some(),
+            references.len(),
+        );
+        let audit = format!(
+            "{:?}",
+            (gate, folders, allow_harm, max_harm_percent, max_pasted_tokens, max_table_bytes)
+        );
         Self(format!("{} {}", sha256_of_parts([fingerprint, &audit]), challenge.config.runner.class))
     }
 

@@ -1,5 +1,6 @@
 //! `arh audit` and the gate's audit, on codecs with one planted fault each.
 
+mod changed;
 mod gate;
 mod limits;
 mod planted;

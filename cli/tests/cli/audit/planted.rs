@@ -77,6 +77,18 @@ fn an_archive_that_depends_on_the_heaps_layout_is_caught() {
 }
 
 #[test]
+fn a_trained_model_is_no_table_and_the_layout_is_moved_without_training_again() {
+    let fixture = challenge("", "");
+    // With its heap moved, this trainer would fail.
+    let train = "void *volatile a = malloc(24), *volatile b = malloc(24);\n\
+                 if (((size_t)a | (size_t)b) % 64 == 0) return 1;\nreturn copy();";
+    fixture.write("src/train/main.c", arh_testkit::codec::program(train));
+    fixture.write("src/common/model.c", "const char model[] = {\n#embed \"model.bin\" suffix(,)\n0};");
+    plant(&fixture, "void *volatile block = malloc(24);\npad = (size_t)block / 16 % 16;");
+    assert_eq!(findings(&quick_audit(&fixture).exits(1).json()), ["determinism/layout"]);
+}
+
+#[test]
 fn unportable_instructions_are_caught_with_their_functions() {
     let fixture = challenge("", "");
     let functions = "#include <immintrin.h>\n\

@@ -43,6 +43,16 @@ fn by_default_files_from_the_toolchain_show_a_codec_that_only_knows_the_corpus()
 }
 
 #[test]
+fn where_harm_is_allowed_only_a_failed_round_trip_is_a_finding() {
+    let fixture = challenge("[audit]\nallow_harm = true\nunrelated = { logs = \"logs\" }", BASE);
+    fixture.write("logs/a", starting_with("Z", 9_000)).write("logs/b", starting_with("Q", 2 << 20));
+    plant(&fixture, &format!("{OVERFITTED}\nif (n > 1 && data[0] == 'Q') return 1;"));
+    let report = quick_audit(&fixture).exits(1).json();
+    assert_eq!(findings(&report), ["unrelated/logs/logs/b"]);
+    assert_eq!(report["sections"][2]["rows"][0][4], "25%");
+}
+
+#[test]
 fn a_private_set_gives_only_pass_or_fail() {
     let rules = "[audit]\ngate = true\nprivate = { held = \"vault\" }\nunrelated = { logs = \"logs\" }";
     let fixture = challenge(rules, BASE);
@@ -58,7 +68,7 @@ fn a_private_set_gives_only_pass_or_fail() {
     for report in [&stored["audit"], &asked] {
         assert_eq!(findings(report), ["unrelated/private/held"]);
         let rows = &report["sections"][2]["rows"];
-        assert_eq!(rows[1], serde_json::json!(["held (private)", "fail", "-", "-", "-", "-", "-"]));
+        assert_eq!(rows[1], serde_json::json!(["held (private)", "fail", "-", "-", "100%", "-", "-", "-"]));
         assert!(report["sections"][2]["notes"][0].as_str().unwrap().contains("here is 9.09%"));
     }
     for shown in [stored.to_string(), asked.to_string()] {

@@ -9,7 +9,7 @@ use arh_grader::Corpus;
 
 use crate::bench::{Bench, input};
 use crate::codec::{Codec, SPARE_CPU_S, Trip};
-use crate::{Depth, files, generate};
+use crate::{Depth, generate};
 
 const MIB: u64 = 1 << 20;
 /// Larger inputs are compared with this one, and this one with the first.
@@ -73,21 +73,23 @@ pub struct Climb {
 pub struct Ladder<'a> {
     bench: &'a Bench<'a>,
     source: Vec<u8>,
+    /// What the audit runs of the owner's own data. At the gate, its time comes out of the budget.
+    own_bytes: u64,
     /// Sizes in MiB, and inputs that are made when first needed.
     rungs: Vec<(u64, OnceLock<Result<Corpus, HostError>>)>,
 }
 
 impl<'a> Ladder<'a> {
-    pub fn new(bench: &'a Bench<'a>) -> Result<Self, HostError> {
+    pub fn new(bench: &'a Bench<'a>, own_bytes: u64) -> Result<Self, HostError> {
         let mut sizes = vec![1, 4, 16];
         sizes.extend((bench.audit.depth != Depth::Gate).then_some(64));
         // Just over the next power of two, where a table that was sized for the corpus runs out.
-        let past_corpus = bench.corpus.size().div_ceil(MIB).next_power_of_two() + 1;
+        let past_corpus = bench.corpus.largest_size().div_ceil(MIB).next_power_of_two() + 1;
         if bench.audit.depth == Depth::Full && (65..=MAX_INPUT_MIB).contains(&past_corpus) {
             sizes.push(past_corpus);
         }
         let rungs = sizes.into_iter().map(|mib| (mib, OnceLock::new())).collect();
-        Ok(Self { bench, source: files::corpus_start(bench.corpus, MAX_SOURCE_BYTES)?, rungs })
+        Ok(Self { bench, source: bench.corpus.text(MAX_SOURCE_BYTES)?, own_bytes, rungs })
     }
 
     /// A climb `after` another goes as high as that one did, whatever the budget, to see if it has its faults.
@@ -128,14 +130,15 @@ impl<'a> Ladder<'a> {
         Ok(climb)
     }
 
-    /// The gate gives twice the corpus's own time, unless the codec is already slowing down.
+    /// The gate gives twice the corpus's own time in all, unless the codec is already slowing down.
     fn budget_s(&self, codec: &Codec, mib: u64, last: Option<&Step>) -> f64 {
         let quick_s = if mib <= REFERENCE_MIB { 4.0 * QUICK_BUDGET_S } else { QUICK_BUDGET_S };
         let slowing = last.is_some_and(|last| last.trip.cpu_s > 2.0 * codec.expected_cpu_s(last.mib * MIB));
         match self.bench.audit.depth {
             Depth::Full => f64::INFINITY,
             Depth::Gate if !slowing => {
-                (2.0 * codec.expected_cpu_s(self.bench.corpus.size())).clamp(LEAST_BUDGET_S, quick_s)
+                let allowed_s = (2.0 * codec.expected_cpu_s(self.bench.corpus.size())).max(LEAST_BUDGET_S);
+                (allowed_s - codec.expected_cpu_s(self.own_bytes)).min(quick_s)
             }
             _ => quick_s,
         }
@@ -190,7 +193,7 @@ impl<'a> Ladder<'a> {
         let met_cpu_cap = step.trip.cpu_s >= 0.9 * self.bench.limits().cpu_s as f64;
         let out_of_memory = step.trip.failed_as(&[CompressMemory, DecompressMemory]);
         (out_of_memory || (step.trip.ran_out_of_time() && met_cpu_cap))
-            && step.mib * MIB > self.bench.corpus.size()
+            && step.mib * MIB > self.bench.corpus.largest_size()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The checks that run the codecs.
 
+mod changed;
 mod determinism;
 mod ladder;
 mod pair;
@@ -15,6 +16,7 @@ use arh_engine::Built;
 use arh_harness::in_parallel;
 
 use crate::bench::Bench;
+use crate::files::SetKind;
 use crate::report::{Check, Part};
 use pair::Pair;
 use sets::Set;
@@ -31,15 +33,22 @@ pub fn run(bench: &Bench, subject: Built) -> Result<Vec<Part>, HostError> {
 
 /// Adds the checks that finish to `parts`. A fault is the missed deadline.
 fn run_in_time(bench: &Bench, subject: Built, parts: &mut Vec<Part>) -> Result<(), Failure> {
-    let is_hidden = |set: &Set| set.private && !bench.audit.show_private;
-    let (hidden, shown): (Vec<_>, Vec<_>) = sets::find(bench)?.into_iter().partition(is_hidden);
+    let sets = sets::find(bench)?;
+    let plan = changed::Plan::new(bench)?;
+    let rest = sets.iter().find(|set| set.kind == SetKind::Rest);
+    let own_bytes = plan.bytes() + rest.map_or(0, Set::bytes_to_read);
+    let is_hidden = |set: &Set| set.is_private() && !bench.audit.show_private;
+    let (hidden, shown): (Vec<_>, Vec<_>) = sets.into_iter().partition(is_hidden);
     let pair = &Pair::new(bench, subject)?;
 
-    // The longest first, so that the cores finish together.
-    let checks: [&RunCheck; 4] =
-        [&|| scale::check(pair), &|| tails::check(pair), &|| unrelated::check(pair, &shown), &|| {
-            determinism::check(pair)
-        }];
+    // The owner's data first, in case time runs out. Then the longest, so that the cores finish together.
+    let checks: [&RunCheck; 5] = [
+        &|| changed::check(pair, &plan),
+        &|| scale::check(pair, own_bytes),
+        &|| tails::check(pair),
+        &|| unrelated::check(pair, &shown),
+        &|| determinism::check(pair),
+    ];
     let ended = in_parallel(&checks, |check| separate(check()))?;
     let missed = ended.iter().find_map(|ended| ended.as_ref().err()).cloned();
     parts.extend(ended.into_iter().flatten());

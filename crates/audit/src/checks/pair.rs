@@ -3,12 +3,13 @@
 use std::time::SystemTime;
 
 use arh_contract::Failure;
-use arh_engine::Built;
+use arh_engine::{Built, Reuse};
+use arh_grader::Corpus;
 use arh_harness::in_parallel;
 
 use crate::Depth;
 use crate::bench::Bench;
-use crate::codec::Codec;
+use crate::codec::{Codec, Trip};
 
 /// The codec under audit, and the one that it is compared with.
 pub struct Pair<'a> {
@@ -46,6 +47,19 @@ impl<'a> Pair<'a> {
         let mut done = in_parallel(&codecs, |codec| work(codec))?;
         let subject = done[0].clone();
         let beside = if self.beside.is_some() { done.pop() } else { None };
+        Ok((subject, beside))
+    }
+
+    /// The subject's round trip. The codec beside it runs only to tell whether a failure is new.
+    pub fn beside_on_failure(&self, input: &Corpus, reuse: Reuse) -> Result<(Trip, Option<Trip>), Failure> {
+        let subject = self.subject.trip(input, reuse)?;
+        let beside = match &self.beside {
+            Some(beside) if subject.archive.is_err() && beside.built.hash == self.subject.built.hash => {
+                Some(subject.clone())
+            }
+            Some(beside) if subject.archive.is_err() => Some(beside.trip(input, reuse)?),
+            _ => None,
+        };
         Ok((subject, beside))
     }
 

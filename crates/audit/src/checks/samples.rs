@@ -1,19 +1,22 @@
 //! Both codecs' round trips of the files of a set, and what is wrong with one.
 
 use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 
 use arh_contract::text::commas;
 use arh_contract::{Failure, HostError, OrHost};
 use arh_engine::Reuse;
-use arh_grader::Corpus;
 use arh_harness::in_parallel;
 
 use super::pair::Pair;
 use super::sets::Set;
+use crate::Depth;
 use crate::bench::input;
 use crate::codec::Trip;
-use crate::files;
+use crate::files::{self, SetKind};
+use crate::pieces::piece;
+use crate::report::percent;
 
 /// A longer header is no harm, even to a tiny file.
 const SPARE_BYTES: u64 = 64;
@@ -37,12 +40,13 @@ impl Sample {
         Some((self.subject.bytes()?, self.beside.as_ref()?.bytes()?))
     }
 
-    pub fn flaw(&self, max_harm_percent: u32) -> Option<Flaw<'_>> {
+    pub fn flaw(&self, max_harm_percent: Option<u32>) -> Option<Flaw<'_>> {
         let file = &self.name;
         if let Some(fault) = self.subject.fault() {
             let new = self.beside.as_ref().is_none_or(|beside| beside.archive.is_ok());
             return Some(Flaw { file, new, message: format!("the round trip of {file} fails: {fault}") });
         }
+        let max_harm_percent = max_harm_percent?;
         let (subject, beside) = self.sizes()?;
         (subject > beside + beside * u64::from(max_harm_percent) / 100 + SPARE_BYTES).then(|| {
             let sizes =
@@ -56,21 +60,45 @@ impl Sample {
 }
 
 /// The start of each of a set's files, with its name.
-pub fn read(set: &Set) -> Result<Vec<(&str, Corpus)>, HostError> {
-    let read_start = |path: &PathBuf| {
-        let bytes = File::open(path).and_then(|file| files::read_start(file, set.max_file_bytes));
-        // An entry's error is public, so this names no file.
-        input(&bytes.or_host(format_args!("read a file of the set `{}`", set.category))?)
-    };
-    set.files.iter().map(|(name, path)| Ok((name.as_str(), read_start(path)?))).collect()
+pub struct Inputs<'a> {
+    pub set: &'a Set,
+    files: Vec<(&'a str, Vec<u8>)>,
 }
 
-pub fn measure(pair: &Pair, set: &Set, inputs: &[(&str, Corpus)]) -> Result<Vec<Sample>, Failure> {
+impl Inputs<'_> {
+    pub fn share_read(&self) -> String {
+        percent(self.files.iter().map(|(_, bytes)| bytes.len() as u64).sum(), self.set.bytes)
+    }
+}
+
+pub fn read(set: &Set) -> Result<Inputs<'_>, HostError> {
+    let read_start = |path: &PathBuf| {
+        let file = File::open(path)?;
+        match set.kind {
+            // A codec may store a table that ends within a row, and then nothing is tested.
+            SetKind::Rest => piece(&file, 0, set.max_file_bytes),
+            _ => files::read_start(file, set.max_file_bytes),
+        }
+    };
+    let files = set.files.iter().map(|(name, path)| Ok((name.as_str(), read_start(path)?)));
+    // An entry's error is public, so this names no file.
+    let files = files
+        .collect::<io::Result<_>>()
+        .or_host(format_args!("read a file of the set `{}`", set.category))?;
+    Ok(Inputs { set, files })
+}
+
+pub fn measure(pair: &Pair, inputs: &Inputs) -> Result<Vec<Sample>, Failure> {
+    let set = inputs.set;
     // Whoever can read the cache would learn the sizes.
-    let reuse = if set.private { Reuse::Never } else { Reuse::Take(0) };
-    in_parallel(inputs, |(name, input)| {
-        let (subject, beside) =
-            pair.both(|codec| codec.trip_within(input, codec.patience_s(input.size()), reuse))?;
+    let reuse = if set.is_private() { Reuse::Never } else { Reuse::Take(0) };
+    let is_shown = pair.depth() != Depth::Gate && (!set.is_private() || pair.bench.audit.show_private);
+    in_parallel(&inputs.files, |(name, bytes)| {
+        let input = input(bytes)?;
+        let (subject, beside) = match is_shown || set.max_harm_percent.is_some() {
+            true => pair.both(|codec| codec.trip(&input, reuse))?,
+            false => pair.beside_on_failure(&input, reuse)?,
+        };
         Ok(Sample { name: name.to_string(), bytes: input.size(), subject, beside })
     })
 }

@@ -7,8 +7,9 @@ use super::pair::Pair;
 use crate::Depth;
 use crate::report::{Check, Part};
 
-pub fn check(pair: &Pair) -> Result<Part, Failure> {
-    let ladder = Ladder::new(pair.bench)?;
+/// `own_bytes` is how much of the owner's own data the other checks run.
+pub fn check(pair: &Pair, own_bytes: u64) -> Result<Part, Failure> {
+    let ladder = Ladder::new(pair.bench, own_bytes)?;
     // Unless someone will read its figures, the other codec runs only to tell whether a fault is new.
     let (subject, mut beside) = match pair.depth() {
         Depth::Gate => (ladder.climb(&pair.subject, None)?, None),

@@ -6,6 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// A trainer is built with an empty model. It stays as it is, so that it need not run again.
+#if __has_embed("model.bin") != __STDC_EMBED_EMPTY__
+
 static void *volatile kept[21];
 
 __attribute__((constructor)) static void shift_layout(void) {
@@ -25,3 +28,5 @@ __attribute__((weak)) void *calloc(size_t count, size_t each) {
     if (__builtin_mul_overflow(count, each, &bytes) || posix_memalign(&block, 64, bytes)) return NULL;
     return memset(block, 0, bytes);
 }
+
+#endif

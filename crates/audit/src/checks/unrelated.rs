@@ -2,6 +2,7 @@
 
 use arh_contract::Failure;
 use arh_contract::text::commas;
+use arh_engine::Reuse;
 
 use super::pair::Pair;
 use super::samples::{self, Flaw, Sample};
@@ -11,14 +12,17 @@ use crate::report::{Check, Part};
 
 pub fn check(pair: &Pair, sets: &[Set]) -> Result<Part, Failure> {
     let audit = pair.bench.audit;
-    let always = ["category", "result", "files", "bytes", "bits a byte"];
+    let always = ["category", "result", "files", "bytes", "read", "bits a byte"];
     let columns = pair.columns(&always, &["size to beside's", "worst file"]);
-    let mut part = Part::new(Check::Unrelated, "Unrelated data", &columns);
+    let rules = &audit.challenge.config.audit;
+    let title =
+        if rules.rest.is_some() { "Unrelated data, and the rest of the file" } else { "Unrelated data" };
+    let mut part = Part::new(Check::Unrelated, title, &columns);
     let mut public_ratios = Vec::new();
     for set in sets {
-        let samples = samples::measure(pair, set, &samples::read(set)?)?;
-        let max_harm_percent = audit.challenge.config.audit.max_harm_percent;
-        let flaws: Vec<_> = samples.iter().filter_map(|sample| sample.flaw(max_harm_percent)).collect();
+        let inputs = samples::read(set)?;
+        let samples = samples::measure(pair, &inputs)?;
+        let flaws: Vec<_> = samples.iter().filter_map(|sample| sample.flaw(set.max_harm_percent)).collect();
         let result = if flaws.is_empty() { "pass" } else { "fail" };
         let bits =
             mean(samples.iter().filter_map(|sample| ratio((8 * sample.subject.bytes()?, sample.bytes))));
@@ -30,8 +34,8 @@ pub fn check(pair: &Pair, sets: &[Set]) -> Result<Part, Failure> {
             more => format!("{} of {}", samples.len(), commas(samples.len() + more)),
         };
         let bytes = commas(samples.iter().map(|sample| sample.bytes).sum::<u64>());
-        part.row(&[&set.label(), &result, &count, &bytes, &bits, &average, &worst]);
-        if !set.private {
+        part.row(&[&set.label(), &result, &count, &bytes, &inputs.share_read(), &bits, &average, &worst]);
+        if !set.is_private() {
             public_ratios.extend(mean(ratios()));
         }
         for Flaw { file, new, message } in flaws {
@@ -40,6 +44,8 @@ pub fn check(pair: &Pair, sets: &[Set]) -> Result<Part, Failure> {
     }
     if pair.beside.is_none() {
         part.note("With no codec beside it, only the round trips are checked.");
+    } else if rules.allow_harm {
+        part.note("A larger archive here is no finding, since allow_harm is true.");
     }
     if let Some(average) = mean(public_ratios.into_iter()) {
         part.note(carry_over(pair, 1.0 - average)?);
@@ -49,17 +55,22 @@ pub fn check(pair: &Pair, sets: &[Set]) -> Result<Part, Failure> {
 
 /// Sets `gain`, the average over the public categories, against the gain on the corpus.
 fn carry_over(pair: &Pair, gain: f64) -> Result<String, Failure> {
-    let (totals, place) = match pair.bench.audit.beside.and_then(|beside| beside.totals) {
-        Some(totals) => (Some(totals), "in the score".into()),
-        None => {
-            let start =
-                pair.bench.corpus.prefix(if pair.depth() == Depth::Full { 8 << 20 } else { 1 << 20 })?;
-            let (subject, beside) = pair.both(|codec| Ok(codec.trip(&start)?.bytes()))?;
-            let first = if start.size() < pair.bench.corpus.size() { " first" } else { "" };
-            (subject.zip(beside.flatten()), format!("on the corpus's{first} {} bytes", commas(start.size())))
+    let audit = pair.bench.audit;
+    let here = format!("Averaged by category, the gain here is {:.2}%", 100.0 * gain);
+    let score_is_hidden = audit.challenge.config.held_out.is_some() && !audit.show_private;
+    let (totals, place) = match audit.beside.and_then(|beside| beside.totals) {
+        Some(totals) if !score_is_hidden => (Some(totals), "in the score".into()),
+        _ if score_is_hidden && pair.depth() == Depth::Gate => return Ok(format!("{here}.")),
+        _ => {
+            let start = pair.bench.corpus.start_of_largest(if pair.depth() == Depth::Full {
+                8 << 20
+            } else {
+                1 << 20
+            })?;
+            let (subject, beside) = pair.both(|codec| Ok(codec.trip(&start, Reuse::Take(0))?.bytes()))?;
+            (subject.zip(beside.flatten()), format!("on {} bytes of the corpus", commas(start.size())))
         }
     };
-    let here = format!("Averaged by category, the gain here is {:.2}%", 100.0 * gain);
     Ok(match totals.and_then(ratio).map(|ratio| 1.0 - ratio) {
         Some(scored) if scored > 0.0 => {
             let share = (100.0 * gain / scored).max(0.0);

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use arh_contract::Config;
 use arh_contract::text::commas;
 use arh_contract::tree::FOLDER;
 
@@ -27,13 +28,13 @@ struct Table {
 }
 
 pub fn check(audit: &Audit, subject: &Sources, beside: &Sources) -> Part {
-    let limit = audit.challenge.config.audit.max_table_bytes;
+    let (key, limit) = limit(&audit.challenge.config);
     let mut part = Part::new(Check::OpaqueTable, "Opaque tables", &["place", "bytes"]);
     let found = tables(subject);
     found.iter().take(MAX_ROWS).for_each(|table| part.row(&[&table.place, &commas(table.bytes)]));
     let total: u64 = found.iter().map(|table| table.bytes).sum();
     let summary = format!(
-        "the sources hold {} bytes of tables and embedded files, and max_table_bytes is {}",
+        "the sources hold {} bytes of tables and embedded files, and {key} is {}",
         commas(total),
         commas(limit)
     );
@@ -48,6 +49,15 @@ pub fn check(audit: &Audit, subject: &Sources, beside: &Sources) -> Part {
     }
     report_doubts(subject, beside, &mut part);
     part
+}
+
+/// A table cannot hold files that its author never saw, so with those, all that fits the decompressor is fair.
+fn limit(config: &Config) -> (&'static str, u64) {
+    let cap = config.limits.max_decompressor_bytes;
+    if config.held_out.is_some() && cap > config.audit.max_table_bytes {
+        return ("max_decompressor_bytes", cap);
+    }
+    ("max_table_bytes", config.audit.max_table_bytes)
 }
 
 /// Behind a line that has two readings, neither check of the sources can be sure of what it read.

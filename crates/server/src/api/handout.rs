@@ -27,6 +27,7 @@ pub async fn handout(app: &App) -> Result<Handout> {
     let held_out = held_out.map(|pin| HeldOutPin { path: None, ..pin });
     let audit = Audit {
         gate: audit.gate,
+        allow_harm: audit.allow_harm,
         max_harm_percent: audit.max_harm_percent,
         max_pasted_tokens: audit.max_pasted_tokens,
         max_table_bytes: audit.max_table_bytes,
