@@ -24,7 +24,7 @@ pub struct Context {
 
 #[derive(clap::Args)]
 pub struct DataOptions {
-    /// Score this file, or the one member of this .zip, and not the pinned corpus
+    /// Score this file or folder, or the one member of this .zip, and not the pinned corpus
     #[arg(long, value_name = "FILE")]
     corpus: Option<PathBuf>,
     /// Score the built-in 1.5 MB sample, and not the pinned corpus

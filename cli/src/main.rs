@@ -4,6 +4,8 @@ mod args;
 mod context;
 mod docker;
 mod exit;
+mod intake;
+mod own_data;
 mod template;
 mod ui;
 mod units;

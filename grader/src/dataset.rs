@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arh_contract::HostError;
 use arh_contract::digest::sha256_of_parts;
 
-use crate::corpus::{Corpus, invalid_set};
+use crate::corpus::Corpus;
 use crate::item::Item;
 use crate::listing::Listing;
 
@@ -93,12 +93,6 @@ impl Dataset {
     /// `None` for a folder.
     pub fn single_file(&self) -> Result<Option<Corpus>, HostError> {
         if self.is_folder { Ok(None) } else { self.items[0].open().map(Some) }
-    }
-
-    /// For work that knows only one file.
-    pub fn only_file(&self) -> Result<Corpus, HostError> {
-        self.single_file()?
-            .ok_or_else(|| invalid_set(format!("{} is a folder, and this needs one file", self.name)))
     }
 
     /// A log that grows during a run makes any verdict on it wrong, and that is not the submission's fault.

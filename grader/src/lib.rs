@@ -1,5 +1,7 @@
 //! The judge's half of a run: the corpus, the decompressor, the comparison and the score.
 
+mod archives;
+mod bundle;
 mod client;
 mod corpus;
 mod dataset;
@@ -7,10 +9,14 @@ mod fingerprint;
 mod item;
 mod listing;
 mod output;
+mod pass;
 mod pinned;
 mod roundtrip;
+mod sample;
 mod scorecard;
+mod transfer;
 
+pub use archives::max_archive_file_bytes;
 pub use client::WorkerClient;
 pub use corpus::Corpus;
 pub use dataset::Dataset;
@@ -18,6 +24,8 @@ pub use fingerprint::fingerprint;
 pub use item::Item;
 pub use listing::Listing;
 pub use output::{ResultFolder, write_atomically};
+pub use pass::Turn;
 pub use pinned::{PinnedCorpus, Source, open_held_out};
 pub use roundtrip::Decompression;
-pub use scorecard::{Scorecard, Verified, admit_decompressor, this_host};
+pub use scorecard::{Counted, Scorecard, Verified, admit_decompressor, this_host};
+pub use transfer::{max_handout_bytes, unpack_handout, write_new};

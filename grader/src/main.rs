@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use arh_contract::config::HeldOutPin;
 use arh_contract::text::commas;
 use arh_contract::{Config, Failure, HostError, OrHost, Outcome, RunResult, Unwatched};
-use arh_grader::{Corpus, PinnedCorpus, ResultFolder, Scorecard, WorkerClient, write_atomically};
+use arh_grader::{Dataset, PinnedCorpus, ResultFolder, Scorecard, WorkerClient, open_held_out};
 use clap::{Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -20,7 +21,7 @@ struct Arguments {
     /// The challenge's file [default: ./autoresearch.toml if it is there, else enwik8's rules]
     #[arg(long, value_name = "FILE", global = true)]
     config: Option<PathBuf>,
-    /// Score this file, not the pinned corpus
+    /// Score this file or folder, not the pinned corpus
     #[arg(long, value_name = "FILE")]
     corpus: Option<PathBuf>,
     /// Take the pinned corpus from here, if /eval does not have it and this folder does
@@ -93,12 +94,8 @@ fn with_config(
 }
 
 fn fetch(config: &Config, folder: &Path) -> Result<(), HostError> {
-    let corpus = PinnedCorpus(config).open_or_fetch(&Unwatched)?.only_file()?;
-    let path = folder.join(corpus.name());
-    std::fs::create_dir_all(folder)
-        .and_then(|()| write_atomically(&path, corpus.attachment()?.0, 0o666))
-        .or_host(format_args!("write {}", path.display()))?;
-    corpus.check_unchanged()
+    let dataset = PinnedCorpus(config).open_or_fetch(&Unwatched)?;
+    dataset.copy_to(&folder.join(dataset.name()))
 }
 
 fn grade(
@@ -119,12 +116,13 @@ fn grade(
         Ok(corpus) => corpus,
         Err(error) => return report(&card.finish(Err(error.into())), folder),
     };
-    card.note_corpus(&corpus);
+    card.note_dataset(&corpus);
     let patience = arguments.startup_timeout.unwrap_or(Duration::from_secs(config.runner.startup_timeout_s));
     let mut files = None;
     let mut round_trip = || -> Result<_, Failure> {
         let packed = files.insert(worker.compress(&mut card, &corpus, patience, &Unwatched)?);
-        card.verify(&corpus, packed, &Unwatched, |decompression| decompression.run(&packed.archive))
+        let counted = card.count(&corpus, packed)?;
+        card.verify(&counted, &Unwatched, |decompression, archive| decompression.run(archive)).result
     };
     let verdict = round_trip();
     let result = card.finish(corpus.check_unchanged().map_err(Failure::from).and(verdict));
@@ -137,13 +135,22 @@ fn grade(
     report(&result, folder)
 }
 
-fn open_corpus(arguments: &Arguments, config: &Config) -> Result<Corpus, HostError> {
+fn open_corpus(arguments: &Arguments, config: &Config) -> Result<Dataset, HostError> {
+    if let Some(other) = &arguments.corpus {
+        return Dataset::open(other);
+    }
+    let mounted = Path::new(HELD_OUT_FOLDER).join("held-out");
+    if let Some(pin) = &config.held_out
+        && mounted.exists()
+    {
+        let held_out = Some(HeldOutPin { path: Some(mounted), ..pin.clone() });
+        return open_held_out(&Config { held_out, ..config.clone() });
+    }
     let pinned = PinnedCorpus(config);
     let mut folders = [Path::new(HELD_OUT_FOLDER)].into_iter().chain(arguments.corpus_dir.as_deref());
-    match (&arguments.corpus, folders.find_map(|folder| pinned.find_in(folder))) {
-        (Some(other), _) => Corpus::open(other),
-        (None, Some(found)) => pinned.open(&found)?.only_file(),
-        (None, None) => pinned.open_or_fetch(&Unwatched)?.only_file(),
+    match folders.find_map(|folder| pinned.find_in(folder)) {
+        Some(found) => pinned.open(&found),
+        None => pinned.open_or_fetch(&Unwatched),
     }
 }
 
@@ -151,7 +158,8 @@ fn report(result: &RunResult, folder: &ResultFolder) -> Result<(), HostError> {
     match result.failure() {
         Some(failure) => eprintln!("arh-grader: {}: {failure}", result.outcome),
         None => {
-            eprintln!("arh-grader: valid: total_bytes {}", commas(result.primary.value.unwrap_or_default()))
+            let score = commas(result.primary.value.unwrap_or_default());
+            eprintln!("arh-grader: valid: {} {score}", result.primary.name);
         }
     }
     folder.write(result)

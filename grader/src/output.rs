@@ -51,7 +51,8 @@ impl ResultFolder {
     /// result.json goes last: whoever sees it sees the rest.
     pub fn write(&self, result: &RunResult) -> Result<(), HostError> {
         if let Some(items) = result.items() {
-            self.put(ITEMS, format!("{items}\n").as_bytes(), 0o666)?;
+            let text = serde_json::to_string(&items).or_host("encode the result")? + "\n";
+            self.put(ITEMS, text.as_bytes(), 0o666)?;
         }
         let text = serde_json::to_string_pretty(result).or_host("encode the result")? + "\n";
         self.put(RESULT, text.as_bytes(), 0o666).inspect_err(|_| drop(fs::remove_file(self.0.join(ITEMS))))

@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
+use std::os::unix::ffi::OsStrExt;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use arh_contract::config::{Limits, MetricName, max_archive_bytes};
+use arh_contract::config::Limits;
+use arh_contract::items::{self, ItemFigures};
 use arh_contract::result::{Host, Primary, SCHEMA, Secondary};
-use arh_contract::text::commas;
+use arh_contract::text::{commas, label, printable};
 use arh_contract::wire::Packed;
-use arh_contract::{Config, Failure, Fault, FaultKind, OrHost, Outcome, RunResult, Side, Usage, Watch};
+use arh_contract::{Config, Failure, Fault, FaultKind, OrHost, Outcome, RunResult, Side, Watch};
 use arh_sandbox::{Attempt, Blob, Executable};
 
-use crate::corpus::Corpus;
+use crate::archives::Archives;
+use crate::dataset::Dataset;
 use crate::fingerprint::fingerprint;
+use crate::pass::{Pass, Turn};
 use crate::roundtrip::Decompression;
 
 /// The checks that need no run.
@@ -28,11 +32,29 @@ pub fn admit_decompressor(decompressor: &Blob, limits: &Limits) -> Result<Execut
 pub struct Scorecard<'a> {
     config: &'a Config,
     limits: Limits,
+    /// How many items may be under way at once.
+    threads: usize,
     started: Instant,
+    is_folder: bool,
+    items: Vec<ItemFigures>,
     /// The first system call that the sandbox denied it.
     denied_to_compressor: Option<String>,
     /// Says that the run is an error until it is finished.
     result: RunResult,
+}
+
+/// Files with the score that they would have if they decoded.
+pub struct Counted<'a> {
+    dataset: &'a Dataset,
+    files: &'a Packed<Blob>,
+    archives: Archives,
+    score: u64,
+}
+
+impl Counted<'_> {
+    pub fn score(&self) -> u64 {
+        self.score
+    }
 }
 
 /// Proof that the round trip held.
@@ -68,8 +90,33 @@ impl<'a> Scorecard<'a> {
             decompressor_sha256: None,
             fingerprint: None,
             host: this_host(&config.runner.class),
+            categories: Vec::new(),
+            item_figures: Vec::new(),
         };
-        Self { config, limits, started: Instant::now(), denied_to_compressor: None, result }
+        Self {
+            config,
+            limits,
+            threads: 1,
+            started: Instant::now(),
+            is_folder: false,
+            items: Vec::new(),
+            denied_to_compressor: None,
+            result,
+        }
+    }
+
+    /// Without this, items run one at a time.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.threads = threads;
+    }
+
+    pub fn counts_compressor(&self) -> bool {
+        self.config.metric.name.counts_compressor()
+    }
+
+    /// Empty until the files are counted.
+    pub fn items(&self) -> &[ItemFigures] {
+        if self.result.secondary.archive_bytes.is_some() { &self.items } else { &[] }
     }
 
     pub fn limits(&self) -> Limits {
@@ -91,71 +138,121 @@ impl<'a> Scorecard<'a> {
         self.result.timings.insert(format!("{phase}_ms"), time.as_millis() as u64);
     }
 
-    pub fn note_corpus(&mut self, corpus: &Corpus) {
-        self.result.corpus_name = arh_contract::text::printable(corpus.name());
-        self.result.corpus_bytes = Some(corpus.size());
-        self.result.corpus_sha256 = Some(corpus.sha256().into());
-        self.result.corpus_pinned = corpus.sha256() == self.config.corpus.sha256;
-        self.result.fingerprint = Some(fingerprint(self.config, corpus.sha256(), &self.limits));
+    pub fn note_dataset(&mut self, dataset: &Dataset) {
+        let public = self.config.corpus.sha256.as_str();
+        let is_held_out = self.config.held_out.as_ref().is_some_and(|pin| pin.sha256 == dataset.sha256());
+        // Both of a challenge's sets are scored under its one fingerprint.
+        let pin = if is_held_out { public } else { dataset.sha256() };
+        self.result.corpus_name = printable(dataset.name());
+        self.result.corpus_bytes = Some(dataset.size());
+        self.result.corpus_sha256 = Some(dataset.sha256().into());
+        self.result.corpus_pinned = pin == public;
+        self.result.fingerprint = Some(fingerprint(self.config, pin, &self.limits));
+        self.result.n_items = dataset.items().len() as u32;
+        self.is_folder = dataset.is_folder();
+        let figures = dataset.items().iter().map(|item| ItemFigures {
+            name: item.label(),
+            category: label(item.category().as_bytes()),
+            bytes: item.size(),
+            ..ItemFigures::default()
+        });
+        self.items = figures.collect();
     }
 
-    pub fn note_compression(&mut self, usage: Option<Usage>, first_denied: Option<String>) {
-        self.denied_to_compressor = first_denied;
-        self.result.secondary.compress_cpu_s = usage.map(|usage| usage.cpu_s);
-        self.result.secondary.compress_peak_mib = usage.map(|usage| usage.peak_mib);
-    }
-
-    /// Gives the score that the files would have if they decoded.
-    pub fn note_files(&mut self, files: &Packed<Blob>) -> u64 {
-        self.result.secondary.archive_bytes = Some(files.archive.size());
-        self.result.secondary.decompressor_bytes = Some(files.decompressor.size());
-        match self.config.metric.name {
-            MetricName::TotalBytes | MetricName::HutterBytes => {
-                files.archive.size() + files.decompressor.size()
-            }
-            MetricName::ArchiveBytes => files.archive.size(),
-            MetricName::MeanRatioPpm => {
-                files.archive.size() * 1_000_000 / self.result.corpus_bytes.unwrap_or_default().max(1)
-            }
+    /// Call it only with a program that runs on this host, so that what is counted is what made the archives.
+    pub fn note_compressor(&mut self, compressor: &Executable) {
+        if self.counts_compressor() {
+            self.result.secondary.compressor_bytes = Some(compressor.blob().size());
         }
     }
 
-    /// Turns the two files back into the corpus, and counts them. `decode` runs the decompression that it is given.
-    pub fn verify(
+    /// Has `compress` make each item's archive, and gives them as one file.
+    pub fn compress(
         &mut self,
-        corpus: &Corpus,
-        files: &Packed<Blob>,
+        dataset: &Dataset,
         watch: &dyn Watch,
-        decode: impl FnOnce(Decompression) -> Attempt<()>,
-    ) -> Result<Verified, Failure> {
-        let score = self.note_files(files);
-        if self.config.metric.name.counts_compressor() {
+        compress: impl Fn(&Turn) -> Attempt<Blob> + Sync,
+    ) -> Attempt<Blob> {
+        let attempt = Archives::make(&self.pass(dataset, Side::Compress, watch), compress);
+        self.denied_to_compressor = attempt.first_denied.clone();
+        self.result.secondary.compress_cpu_s = attempt.usage.map(|usage| usage.cpu_s);
+        self.result.secondary.compress_peak_mib = attempt.usage.map(|usage| usage.peak_mib);
+        attempt.and_then(|(archive, cpu_s)| {
+            for (item, cpu_s) in self.items.iter_mut().zip(cpu_s) {
+                item.compress_cpu_s = Some(cpu_s);
+            }
+            Ok(archive)
+        })
+    }
+
+    pub fn count<'f>(
+        &mut self,
+        dataset: &'f Dataset,
+        files: &'f Packed<Blob>,
+    ) -> Result<Counted<'f>, Failure> {
+        let compressor_bytes = self.result.secondary.compressor_bytes;
+        if self.counts_compressor() && compressor_bytes.is_none() {
             return Err(Failure::host("the metric counts the compressor, and this run does not have it"));
         }
-        let Packed { archive, decompressor, .. } = files;
-        let limits = &self.limits();
-        let executable = admit_decompressor(decompressor, limits)?;
-        let cap = max_archive_bytes(corpus.size());
-        if archive.size() > cap {
-            let detail =
-                format!("the archive is over {} bytes, which is twice the corpus plus 1 MiB", commas(cap));
-            return Err(Failure::new(FaultKind::ArchiveTooLarge, detail));
+        let archives = Archives::read(dataset, &files.archive)?;
+        for (item, size) in self.items.iter_mut().zip(archives.sizes()) {
+            item.archive_bytes = size;
         }
-        let attempt = std::thread::scope(|scope| {
+        let decompressor_bytes = files.decompressor.size();
+        self.result.secondary.archive_bytes = Some(archives.sizes().sum());
+        self.result.secondary.decompressor_bytes = Some(decompressor_bytes);
+        let metric = self.config.metric.name;
+        let score =
+            items::score(metric, &self.items, decompressor_bytes, compressor_bytes.unwrap_or_default());
+        Ok(Counted { dataset, files, archives, score })
+    }
+
+    /// Turns the files back into the dataset. `decode` runs the decompression that it is given on one archive.
+    pub fn verify(
+        &mut self,
+        counted: &Counted,
+        watch: &dyn Watch,
+        decode: impl Fn(Decompression, &Blob) -> Attempt<()> + Sync,
+    ) -> Attempt<Verified> {
+        self.try_to_verify(counted, watch, decode).unwrap_or_else(Attempt::failed)
+    }
+
+    fn try_to_verify(
+        &mut self,
+        counted: &Counted,
+        watch: &dyn Watch,
+        decode: impl Fn(Decompression, &Blob) -> Attempt<()> + Sync,
+    ) -> Result<Attempt<Verified>, Failure> {
+        let Counted { dataset, files, archives, score } = counted;
+        let decompressor = &admit_decompressor(&files.decompressor, &self.limits)?;
+        archives.check_sizes(dataset)?;
+        let decode_item = |&Turn { index, content, limits, watch }: &Turn| match archives.of_item(index) {
+            Ok(archive) => decode(Decompression { decompressor, corpus: content, limits, watch }, &archive),
+            Err(error) => Attempt::failed(error.into()),
+        };
+        let pass = self.pass(dataset, Side::Decompress, watch);
+        let mut attempt = std::thread::scope(|scope| {
             // The blob remembers its hash, which is wanted below.
-            scope.spawn(|| archive.sha256());
-            self.timed("decompress", || {
-                decode(Decompression { decompressor: &executable, corpus, limits, watch })
-            })
+            scope.spawn(|| files.archive.sha256());
+            self.timed("decompress", || pass.run(decode_item, |_, ()| Ok(())))
         });
         self.result.secondary.decompress_cpu_s = attempt.usage.map(|usage| usage.cpu_s);
         self.result.secondary.decompress_peak_mib = attempt.usage.map(|usage| usage.peak_mib);
-        self.result.archive_sha256 = Some(archive.sha256().or_host("hash the archive")?);
-        self.result.decompressor_sha256 = Some(decompressor.sha256().or_host("hash the decompressor")?);
-        match (attempt.result, &self.denied_to_compressor) {
-            (Err(Failure::Fault(fault)), Some(call)) => Err(with_compressors_denial(&fault, call).into()),
-            (decoded, _) => decoded.map(|()| Verified { score }),
+        self.result.archive_sha256 = Some(files.archive.sha256().or_host("hash the archive")?);
+        self.result.decompressor_sha256 = Some(files.decompressor.sha256().or_host("hash the decompressor")?);
+        if let (Err(Failure::Fault(fault)), Some(call)) = (&mut attempt.result, &self.denied_to_compressor) {
+            *fault = with_compressors_denial(fault, call);
         }
+        Ok(attempt.and_then(|cpu_s| {
+            for (item, cpu_s) in self.items.iter_mut().zip(cpu_s) {
+                item.decompress_cpu_s = Some(cpu_s);
+            }
+            Ok(Verified { score: *score })
+        }))
+    }
+
+    fn pass<'p>(&self, dataset: &'p Dataset, side: Side, watch: &'p dyn Watch) -> Pass<'p> {
+        Pass { dataset, side, limits: self.limits, threads: self.threads, watch }
     }
 
     pub fn finish(mut self, verdict: Result<Verified, Failure>) -> RunResult {
@@ -164,6 +261,9 @@ impl<'a> Scorecard<'a> {
             Ok(Verified { score }) => {
                 self.result.outcome = Outcome::Valid;
                 self.result.primary.value = Some(score);
+                if self.is_folder {
+                    self.result.set_items(self.items);
+                }
             }
             Err(failure) => self.result.fail(&failure),
         }

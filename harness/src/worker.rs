@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
-use arh_contract::wire::{self, Attachment, Output, Packed};
+use arh_contract::wire::{self, Attachment, Output, PlaceInSet};
 use arh_contract::{Config, Failure, HostError, HostErrorKind, OrHost, Side, Watch, separate};
-use arh_sandbox::{BlobWriter, Executable};
+use arh_sandbox::{Blob, BlobWriter, Compression, Executable};
 use axum::body::{Body, HttpBody};
 use axum::extract::connect_info::{Connected, IntoMakeServiceWithConnectInfo};
 use axum::extract::{ConnectInfo, State};
@@ -25,7 +25,6 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::build::Programs;
-use crate::compress::Compression;
 
 /// A request may carry this much, or the challenge's corpus if that is larger.
 const MIN_INPUT_CAP: u64 = 1 << 30;
@@ -69,6 +68,8 @@ pub struct Client(Arc<io::Result<OwnedFd>>);
 
 impl Connected<IncomingStream<'_, TcpListener>> for Client {
     fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
+        // A folder takes an exchange for each file, and each would wait for a delayed acknowledgement.
+        let _ = stream.io().set_nodelay(true);
         Self(stream.io().as_fd().try_clone_to_owned().into())
     }
 }
@@ -96,10 +97,16 @@ pub fn router(programs: Programs, config: &Config) -> IntoMakeServiceWithConnect
     Router::new()
         .route("/healthz", get(async || Json(json!({"ready": true}))))
         .route("/run", post(run))
+        .route("/compress", get(async |worker: State<Arc<Worker>>| program(&worker.programs.compress)))
+        .route("/decompress", get(async |worker: State<Arc<Worker>>| program(&worker.programs.decompress)))
         .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED))
         .fallback(refuse(StatusCode::NOT_FOUND))
         .with_state(Arc::new(worker))
         .into_make_service_with_connect_info()
+}
+
+fn program(file: &Blob) -> Result<Vec<u8>, Refusal> {
+    Ok(file.to_vec().or_host("read a program")?)
 }
 
 async fn run(
@@ -109,13 +116,18 @@ async fn run(
 ) -> Result<Response, Refusal> {
     worker.check_size(body.size_hint().lower())?;
     (*client.0).as_ref().or_host("watch the connection")?;
-    let (inputs, _place) = worker.receive(body).await?;
+    let (request, _room) = worker.receive(body).await?;
+    let place = wire::place_in_set(&request);
+    let inputs = wire::read_request(request).map_err(|reason| Refusal(StatusCode::BAD_REQUEST, reason))?;
     let turn = worker.running.clone().acquire_owned().await.or_host("wait for a turn")?;
 
     let runner = worker.clone();
     let outputs = tokio::task::spawn_blocking(move || {
         let _turn = turn;
-        inputs.into_iter().map(|input| separate(runner.pack(input, &client))).collect::<Result<Vec<_>, _>>()
+        inputs
+            .into_iter()
+            .map(|input| separate(runner.pack(input, place, &client)))
+            .collect::<Result<Vec<_>, _>>()
     });
     let mut reply = wire::write_reply(outputs.await.or_host("run the compressor")??);
 
@@ -138,7 +150,10 @@ impl Worker {
         ))
     }
 
-    async fn receive(&self, body: Body) -> Result<(Vec<BlobWriter>, Option<SemaphorePermit<'_>>), Refusal> {
+    async fn receive(
+        &self,
+        body: Body,
+    ) -> Result<(wire::Document<BlobWriter>, Option<SemaphorePermit<'_>>), Refusal> {
         let bad_request = |reason| Refusal(StatusCode::BAD_REQUEST, reason);
         let silent =
             |_| Refusal(StatusCode::REQUEST_TIMEOUT, format!("the body stalled for {MAX_SILENCE:?}"));
@@ -156,10 +171,15 @@ impl Worker {
             }
             splitter = splitter.and_then(|mut splitter| splitter.push(&piece).map(|()| splitter));
         }
-        Ok((wire::read_request(splitter?.finish()?).map_err(bad_request)?, place))
+        Ok((splitter?.finish()?, place))
     }
 
-    fn pack(&self, input: BlobWriter, client: &Client) -> Result<Output<Attachment>, Failure> {
+    fn pack(
+        &self,
+        input: BlobWriter,
+        place: Option<PlaceInSet>,
+        client: &Client,
+    ) -> Result<Output<Attachment>, Failure> {
         if client.cancelled() {
             return Err(Failure::cancelled());
         }
@@ -168,12 +188,14 @@ impl Worker {
         let attempt = Compression { compressor, input, limits: &self.limits, watch: client }.run();
         let archive = attempt.result?.attachment(u64::MAX).or_host("read the archive")?;
         // One byte past the cap shows the grader that it is too large, and still fits the exchange.
-        let decompressor = self.programs.decompress.attachment(self.limits.max_decompressor_bytes + 1);
-        let files = Packed {
+        let decompressor = || self.programs.decompress.attachment(self.limits.max_decompressor_bytes + 1);
+        let is_wanted = place != Some(PlaceInSet::Later);
+        Ok(Output {
             archive,
-            decompressor: decompressor.or_host("read the decompressor")?,
+            decompressor: is_wanted.then(decompressor).transpose().or_host("read the decompressor")?,
             usage: attempt.usage.unwrap_or_default(),
-        };
-        Ok(Output { files, first_denied: attempt.first_denied })
+            wall_s: place.is_some().then_some(attempt.own_time.as_secs_f64()),
+            first_denied: attempt.first_denied,
+        })
     }
 }

@@ -10,7 +10,7 @@ use arh_contract::config::FILE_NAME;
 use arh_contract::tree::FOLDER;
 use arh_contract::{HostError, OrHost};
 use arh_engine::Challenge;
-use arh_grader::{Corpus, write_atomically};
+use arh_grader::Dataset;
 use arh_harness::scratch::Scratch;
 use toml_edit::DocumentMut;
 
@@ -59,7 +59,7 @@ pub fn assemble(
     checkout: &Checkout,
     challenge: &Challenge,
     tree: &Tree,
-    corpus: &Corpus,
+    corpus: &Dataset,
 ) -> Result<PathBuf, HostError> {
     // The grader's user must be able to read the data, and no other user of this host.
     let private = scratch.path().join("private");
@@ -70,16 +70,20 @@ pub fn assemble(
         fs::write(context.join("compose.override.yaml"), include_str!("compose.override.yaml"))?;
         let rules = challenge.root.join(FILE_NAME);
         let rules = if rules.exists() { fs::read(rules)? } else { crate::template::ENWIK8_RULES.into() };
-        fs::write(context.join(FILE_NAME), rules)?;
-
-        let eval = context.join(EVAL);
-        fs::create_dir(&eval)?;
-        write_atomically(&eval.join("corpus"), corpus.attachment()?.0, 0o644)?;
-        fs::set_permissions(eval.join("corpus"), Permissions::from_mode(0o644))?;
-        fs::set_permissions(eval, Permissions::from_mode(0o755))
+        fs::write(context.join(FILE_NAME), rules)
     };
     write().or_host(format_args!("write to the temporary folder {}", scratch.path().display()))?;
+    let eval = context.join(EVAL);
+    corpus.copy_to(&eval.join("corpus"))?;
+    let_anyone_read(&eval).or_host("let the grader read the corpus")?;
     checkout.copy_to(&context).or_host(format_args!("copy arh's sources from {}", checkout.0.display()))?;
-    corpus.check_unchanged()?;
     Ok(context)
+}
+
+fn let_anyone_read(path: &Path) -> std::io::Result<()> {
+    if !path.is_dir() {
+        return fs::set_permissions(path, Permissions::from_mode(0o644));
+    }
+    fs::set_permissions(path, Permissions::from_mode(0o755))?;
+    fs::read_dir(path)?.try_for_each(|entry| let_anyone_read(&entry?.path()))
 }

@@ -7,9 +7,9 @@ mod training;
 use arh_contract::Tree;
 use arh_contract::config::Limits;
 use arh_contract::wire::Packed;
-use arh_contract::{Failure, Fault, OrHost, Outcome, RunResult, Side, Usage};
+use arh_contract::{Config, Failure, Fault, OrHost, Outcome, RunResult, Side, Usage};
 use arh_engine::{Challenge, Data, Scored};
-use arh_grader::{Corpus, Scorecard};
+use arh_grader::{Dataset, Scorecard, max_archive_file_bytes};
 use arh_harness::scratch::Scratch;
 use arh_sandbox::Blob;
 
@@ -35,18 +35,18 @@ impl Run<'_> {
         let mut run = || -> Result<Scored, Failure> {
             let checkout = Checkout::find(self.challenge)?;
             project::check_docker()?;
-            let corpus = self.challenge.corpus(data, &self.ui.progress)?;
-            card.note_corpus(&corpus);
+            let corpus = self.challenge.dataset(data, &self.ui.progress)?;
+            card.note_dataset(&corpus);
             self.compose(&checkout, tree.map_err(Fault::clone)?, &corpus)
         };
         run().unwrap_or_else(|failure| Scored { result: card.finish(Err(failure)), files: None })
     }
 
-    fn compose(&self, checkout: &Checkout, tree: &Tree, corpus: &Corpus) -> Result<Scored, Failure> {
+    fn compose(&self, checkout: &Checkout, tree: &Tree, corpus: &Dataset) -> Result<Scored, Failure> {
         let scratch = Scratch::new().or_host("make a temporary folder")?;
         let folder = folder::assemble(&scratch, checkout, self.challenge, tree, corpus)?;
         training::add_public_files(self.challenge, tree, &folder, &self.ui.progress)?;
-        let project = Project::new(folder, settings(&self.challenge.config.limits, corpus.size()), self.ui);
+        let project = Project::new(folder, settings(&self.challenge.config, corpus), self.ui);
         let (status, log) = project.up()?;
         if !status.success() {
             let otherwise =
@@ -68,6 +68,8 @@ impl Run<'_> {
                 decompressor: read("decompress")?,
                 usage: Usage::default(),
             });
+            let items = std::fs::read(copy.join("items.json")).or_host("read the grader's items.json")?;
+            result.read_items(&items).or_host("understand the grader's items.json")?;
         }
         Ok(Scored { result, files })
     }
@@ -79,15 +81,23 @@ fn build_failure(line: &str) -> Option<Failure> {
     Some(Failure::new(failure.kind(), failure.detail()))
 }
 
-fn settings(limits: &Limits, corpus_bytes: u64) -> Vec<(&'static str, String)> {
-    let memory = |side| format!("{}m", container_mib(limits, side, corpus_bytes));
+fn settings(config: &Config, corpus: &Dataset) -> Vec<(&'static str, String)> {
+    let tar_mib = if corpus.is_folder() { max_archive_file_bytes(corpus).div_ceil(1 << 20) } else { 0 };
+    let worker_mib = container_mib(&config.limits, Side::Compress, corpus.size());
+    let mut grader_mib = container_mib(&config.limits, Side::Decompress, corpus.size());
+    // A compressor that is counted runs in the grader.
+    if config.metric.name.counts_compressor() {
+        grader_mib = grader_mib.max(worker_mib);
+    }
     // Docker refuses a limit above what the host has.
     let one_cpu = std::thread::available_parallelism().is_ok_and(|cpus| cpus.get() == 1);
-    let defaults =
-        [("ARH_WORKER_MEMORY", memory(Side::Compress)), ("ARH_GRADER_MEMORY", memory(Side::Decompress))]
-            .into_iter()
-            .chain(one_cpu.then(|| ("ARH_CPUS", "1".into())))
-            .filter(|(name, _)| std::env::var_os(name).is_none());
+    let defaults = [
+        ("ARH_WORKER_MEMORY", format!("{worker_mib}m")),
+        ("ARH_GRADER_MEMORY", format!("{}m", grader_mib + tar_mib)),
+    ]
+    .into_iter()
+    .chain(one_cpu.then(|| ("ARH_CPUS", "1".into())))
+    .filter(|(name, _)| std::env::var_os(name).is_none());
     defaults.chain([("ARH_EVAL", folder::EVAL.into()), ("BUILDKIT_PROGRESS", "plain".into())]).collect()
 }
 
@@ -99,8 +109,6 @@ fn container_mib(limits: &Limits, side: Side, corpus_bytes: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use arh_contract::Config;
-
     use super::*;
 
     #[test]

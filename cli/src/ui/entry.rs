@@ -1,6 +1,7 @@
 //! Entries and the challenge's standing, for people.
 
 use arh_api::{EntryView, Overview, SettingsChange, Summary, UnfinishedJob};
+use arh_contract::result::Primary;
 use arh_contract::text::{commas, shorten, signed};
 
 use super::result::figures;
@@ -26,13 +27,15 @@ pub fn describe(entry: &EntryView) -> String {
             queue.place, summary.id
         );
     }
-    if summary.total_bytes.is_some() {
+    if summary.score.is_some() {
         let caveat = if summary.verified {
             ""
         } else {
             "unverified: the decompressor was not run, as this size cannot count"
         };
-        text += &figures(&entry.figures, summary.total_bytes, caveat);
+        let score = Primary { name: entry.metric, value: summary.score };
+        text +=
+            &figures(&entry.figures, entry.result.as_ref().map_or(&score, |result| &result.primary), caveat);
     }
     let base = summary.base.map_or_else(String::new, |base| format!(", on entry {base}"));
     text += &format!("by {} at {:.0}{base}\n", summary.author, summary.submitted_at);
@@ -62,18 +65,18 @@ pub fn entry_table(entries: &[Summary]) -> String {
         let status = entry
             .failure
             .map_or_else(|| entry.status.to_string(), |kind| format!("{} ({kind})", entry.status));
-        let total = entry.total_bytes.map_or_else(String::new, |total| {
-            format!("{}{}", if entry.verified { "" } else { "~" }, commas(total))
+        let score = entry.score.map_or_else(String::new, |score| {
+            format!("{}{}", if entry.verified { "" } else { "~" }, commas(score))
         });
         let cpu = entry.cpu_s.map_or_else(String::new, |seconds| format!("{seconds:.2}"));
         let note = shorten(entry.note.lines().next().unwrap_or_default(), NOTE_COLUMN_BYTES);
-        row![entry.id, status, total, entry.gain.map(signed).unwrap_or_default(), cpu, entry.author, note]
+        row![entry.id, status, score, entry.gain.map(signed).unwrap_or_default(), cpu, entry.author, note]
     };
-    let rows: Vec<_> = [row!["id", "status", "total_bytes", "gain", "CPU s", "author", "note"]]
+    let rows: Vec<_> = [row!["id", "status", "score", "gain", "CPU s", "author", "note"]]
         .into_iter()
         .chain(entries.iter().map(line))
         .collect();
-    let unverified = entries.iter().any(|entry| entry.total_bytes.is_some() && !entry.verified);
+    let unverified = entries.iter().any(|entry| entry.score.is_some() && !entry.verified);
     table("rlrrrll", &rows) + if unverified { "~ unverified: the decompressor was not run\n" } else { "" }
 }
 
@@ -85,19 +88,23 @@ pub fn overview(overview: &Overview) -> String {
         .held_below
         .filter(|total| *total > 0)
         .map(|total| format!("; under {} is held for the owner", commas(total)));
-    let who = match incumbent.total_bytes {
+    let who = match incumbent.score {
         Some(_) => format!("entry {}, by {}", incumbent.id, incumbent.author),
         None => format!("entry {0} is {1}; see `arh show {0}`", incumbent.id, incumbent.status),
     };
     let rows = [
-        row!["  incumbent", bytes(incumbent.total_bytes), who],
+        row!["  incumbent", bytes(incumbent.score), who],
         row![
             "  to beat",
             bytes(overview.to_beat),
-            format!("the largest total that passes{}", held_below.unwrap_or_default())
+            format!("the largest {} that passes{}", overview.metric, held_below.unwrap_or_default())
         ],
         row!["  baseline", bytes(overview.baseline_bytes)],
-        row!["  unreviewed", commas(overview.unreviewed_gain), "bytes gained without the owner's approval"],
+        row![
+            "  unreviewed",
+            commas(overview.unreviewed_gain),
+            format!("{} gained without the owner's approval", overview.metric.unit())
+        ],
         row!["  entries", commas(overview.entries)],
         row![
             "  queue",

@@ -9,7 +9,8 @@ use super::table::{row, table};
 
 pub fn describe(report: &TrialReport) -> String {
     let beside = report.incumbent.map_or_else(String::new, |id| format!(", beside entry {id}"));
-    let mut text = format!("unofficial, on prefixes of {}{beside}\n", report.corpus);
+    let parts = if report.corpus_files.is_some() { "samples" } else { "prefixes" };
+    let mut text = format!("unofficial, on {parts} of {}{beside}\n", report.corpus);
     text += &warnings(&report.looks);
     match &report.looks[..] {
         [look] => text += &(prefixes(look) + &outlook(look, report) + &remarks(look)),
@@ -49,12 +50,14 @@ fn prefixes(look: &Look) -> String {
     let usage = |usage: arh_contract::Usage| {
         format!("{:.2} s, {} MiB", usage.cpu_s, commas(usage.peak_mib.ceil() as u64))
     };
-    let mut rows = vec![row!["prefix", "archive", "change", "", "compress", "decompress"]];
+    let part = if look.prefixes[0].files.is_some() { "sample" } else { "prefix" };
+    let mut rows = vec![row![part, "archive", "change", "", "compress", "decompress"]];
     for run in &look.prefixes {
         let change = run.archive_delta.map(signed).unwrap_or_default();
         let decompress = run.decompress.map_or("not run".into(), usage);
+        let files = run.files.map(|count| format!("{} files, ", commas(count))).unwrap_or_default();
         rows.push(row![
-            commas(run.bytes),
+            files + &commas(run.bytes),
             commas(run.archive_bytes),
             change,
             percent(run.archive_delta_percent),
@@ -83,7 +86,8 @@ fn outlook(look: &Look, report: &TrialReport) -> String {
         } else {
             "worse"
         };
-        text += &format!("trend: {trend} as the prefix grows\n");
+        let part = if report.corpus_files.is_some() { "sample" } else { "prefix" };
+        text += &format!("trend: {trend} as the {part} grows\n");
     }
     let cpu_s = projected.compress_cpu_s.max(projected.decompress_cpu_s.unwrap_or(0.0));
     let share = cpu_s / report.cpu_cap_s as f64;
@@ -111,9 +115,7 @@ fn sweep(looks: &[Look]) -> String {
     let header = row!["setting", "decompressor"]
         .into_iter()
         .chain(sizes.flat_map(|run| row![format!("on {}", commas(run.bytes)), ""]));
-    let total = |look: &&Look| {
-        look.prefixes.last().map(|run| run.archive_bytes + look.decompressor_bytes.unwrap_or_default())
-    };
+    let total = |look: &&Look| look.prefixes.last().map(|run| run.score);
     let best = looks.iter().filter(|look| look.failure.is_none()).min_by_key(total);
     let line = |look: &Look| {
         let runs = look

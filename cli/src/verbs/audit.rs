@@ -76,5 +76,5 @@ fn default_beside(subject: &Tree, challenge: &Challenge, context: &Context) -> R
 fn totals(client: &dyn Client, subject: EntryId, beside: EntryId) -> Result<Option<(u64, u64)>, Stop> {
     let subject = client.show(subject)?.summary;
     let beside = client.show(beside)?.summary;
-    Ok(if subject.round == beside.round { subject.total_bytes.zip(beside.total_bytes) } else { None })
+    Ok(if subject.round == beside.round { subject.score.zip(beside.score) } else { None })
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use arh_api::{EntryId, KeptFile, LogQuery, Status};
 use arh_client::{EntryWithDiff, kept_file};
+use arh_contract::OrHost;
 use arh_grader::ResultFolder;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantNames;
@@ -70,7 +71,13 @@ pub fn show(options: ShowOptions, context: &Context) -> Result<Exit, Stop> {
             (kept_file(&*client, id, KeptFile::Archive)?, kept_file(&*client, id, KeptFile::Decompress)?);
         let out = ResultFolder::clear_with_files(folder)?;
         out.keep(&archive, &decompressor)?;
-        view.result.iter().try_for_each(|result| out.write(result))?;
+        if let Some(mut result) = view.result.clone() {
+            if !result.categories.is_empty() {
+                let items = kept_file(&*client, id, KeptFile::Items)?.to_vec().or_host("read items.json")?;
+                result.read_items(&items).or_host("read items.json")?;
+            }
+            out.write(&result)?;
+        }
     }
     if !options.diff {
         context.ui.answer(&view, entry::describe);

@@ -1,18 +1,22 @@
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use arh_api::Client;
 use arh_client::{Folder, LocalClient, Origin};
-use arh_contract::config::FILE_NAME;
+use arh_contract::config::{FILE_NAME, MetricName};
 use arh_contract::text::commas;
 use arh_contract::{Config, OrHost, Unwatched};
 use arh_engine::{Challenge, Data};
-use arh_grader::{Corpus, write_atomically};
+use arh_grader::{Dataset, write_atomically};
 use arh_ledger::Ledger;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
+use strum::VariantNames;
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
+use crate::intake::Intake;
+use crate::own_data::OwnData;
 use crate::template;
 
 /// The default caps suit enwik8. Past twice that, a strong codec no longer fits them.
@@ -23,9 +27,15 @@ pub struct Options {
     /// The challenge's folder. Files that are already there are kept, but with ARH_SERVER the rules are renewed
     #[arg(value_name = "DIR")]
     target: PathBuf,
-    /// Pin the challenge to a copy of this file, and not to enwik8
-    #[arg(long, value_name = "FILE")]
+    /// Pin the challenge to a copy of this file or folder, and not to enwik8
+    #[arg(long, value_name = "FILE|FOLDER")]
     corpus: Option<PathBuf>,
+    /// The files that participants never see [default: a fifth of a folder's files]
+    #[arg(long, value_name = "FOLDER", requires = "corpus")]
+    held_out: Option<PathBuf>,
+    /// What a score counts [default: archive_bytes with held-out files, else total_bytes]
+    #[arg(long, value_name = "NAME", value_parser = metric_name())]
+    metric: Option<MetricName>,
     /// Pin the challenge to the built-in 1.5 MB sample, to practise on
     #[arg(long, conflicts_with = "corpus")]
     sample: bool,
@@ -34,37 +44,35 @@ pub struct Options {
     slice: Option<u64>,
 }
 
+fn metric_name() -> impl TypedValueParser<Value = MetricName> {
+    PossibleValuesParser::new(MetricName::VARIANTS).try_map(|name| name.parse::<MetricName>())
+}
+
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let root = &options.target;
     let server = context.server()?;
-    if server.is_some() && (options.corpus.is_some() || options.sample) {
+    if server.is_some() && (options.corpus.is_some() || options.sample || options.metric.is_some()) {
         return Err(Stop::usage(
-            "--corpus and --sample make a challenge of your own; unset ARH_SERVER for that",
+            "--corpus, --sample and --metric make a challenge of your own; unset ARH_SERVER for that",
         ));
     }
-    let corpus = match &options.corpus {
-        Some(path) => Some(open(path, options.slice, context)?),
-        None if options.sample => {
-            let default_rules = Challenge { root: root.clone(), config: Config::default() };
-            Some(default_rules.corpus(&Data::Sample, &context.ui.progress)?)
-        }
-        None => None,
-    };
+    let intake = Intake::new(root, &context.ui);
+    let data = own_data(&options, &intake, context)?;
     let writing = format!("write the challenge in {}", root.display());
     let existed = root.join(FILE_NAME).exists();
     if let Some(server) = &server {
         server.join(root)?;
     } else if !existed {
+        let rules = template::rules(data.as_ref(), metric(&options, data.as_ref())?);
+        Config::parse(&rules).map_err(|reason| Stop::usage(format!("rename the corpus: {reason}")))?;
         fs::create_dir_all(root).or_host(&writing)?;
-        let rules = match &corpus {
-            Some(corpus) => pin(corpus, root)?,
-            None => template::ENWIK8_RULES.into(),
-        };
+        data.iter().try_for_each(|data| data.store(root))?;
         write_atomically(&root.join(FILE_NAME), rules.as_bytes(), 0o666).or_host(&writing)?;
     }
     let challenge = Challenge::open(&root.canonicalize().or_host(&writing)?)?;
     let pinned = &challenge.config.corpus;
-    if corpus.is_some_and(|corpus| corpus.sha256() != pinned.sha256) {
+    let has_other_metric = options.metric.is_some_and(|wanted| wanted != challenge.config.metric.name);
+    if has_other_metric || data.is_some_and(|data| !is_pinned(&data, &challenge.config)) {
         let root = root.display();
         return Err(Stop::usage(format!(
             "{root} already holds a challenge on {}, which was kept; name a new folder",
@@ -87,8 +95,11 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
             "Made"
         };
         let remark = if server.is_some() { " Keep ARH_SERVER and ARH_TOKEN set." } else { "" };
+        let held_out = challenge.config.held_out.as_ref();
+        let held_out =
+            held_out.map(|pin| format!(", and {} more held out", commas(pin.bytes))).unwrap_or_default();
         format!(
-            "{verb} the challenge in {}, on {} ({} bytes).\n\
+            "{verb} the challenge in {}, on {} ({} bytes{held_out}).\n\
              There, read PROGRAM.md, edit src/, and use `arh try` and `arh submit`.{remark}",
             root.display(),
             pinned.name,
@@ -108,45 +119,47 @@ fn start_history(challenge: &Challenge, context: &Context) -> Result<(), Stop> {
     Ok(())
 }
 
-fn open(path: &Path, slice: Option<u64>, context: &Context) -> Result<Corpus, Stop> {
-    let whole = Corpus::open(path).map_err(|failure| Stop::usage(failure.detail()))?;
-    let corpus = match slice {
-        Some(bytes) => whole.prefix(bytes)?,
-        None => whole,
-    };
-    if corpus.size() == 0 {
-        return Err(Stop::usage(format!("{} is empty, so there is nothing to compress", path.display())));
+/// `None` for enwik8.
+fn own_data(options: &Options, intake: &Intake, context: &Context) -> Result<Option<OwnData>, Stop> {
+    if let Some(corpus) = &options.corpus {
+        let data = OwnData::take(intake, corpus, options.held_out.as_deref(), options.slice)?;
+        warn_if_large(&data.public, context);
+        return Ok(Some(data));
     }
-    if corpus.size() > LARGE_CORPUS_BYTES {
-        context.ui.note(&format!(
-            "warning: {} bytes is too large for the caps, which are meant for 100,000,000, and every try will be slow. \
-             Make the challenge on a slice, with `--slice 20M`, or raise [limits] in {FILE_NAME}.",
-            commas(corpus.size())
-        ));
+    if !options.sample {
+        return Ok(None);
     }
-    Ok(corpus)
+    let default_rules = Challenge { root: options.target.clone(), config: Config::default() };
+    Ok(Some(default_rules.dataset(&Data::Sample, &context.ui.progress)?.into()))
 }
 
-/// Copies the corpus into the challenge, where a log cannot grow, and gives the rules that pin it.
-fn pin(corpus: &Corpus, root: &Path) -> Result<String, Stop> {
-    let path = Path::new("data").join(corpus.name());
-    let rules = template::own_rules(corpus, &path);
-    Config::parse(&rules).map_err(|reason| Stop::usage(format!("rename the corpus: {reason}")))?;
-    let copy = root.join(&path);
-    if copy.exists() {
-        if Corpus::open(&copy)?.sha256() != corpus.sha256() {
-            return Err(Stop::usage(format!(
-                "{} is in the way of the corpus's copy; move it",
-                copy.display()
-            )));
-        }
-    } else {
-        let write = || {
-            fs::create_dir_all(root.join("data"))?;
-            write_atomically(&copy, corpus.attachment()?.0, 0o666)
-        };
-        write().or_host(format_args!("write {}", copy.display()))?;
-        corpus.check_unchanged().inspect_err(|_| drop(fs::remove_file(&copy)))?;
+fn metric(options: &Options, data: Option<&OwnData>) -> Result<MetricName, Stop> {
+    if data.is_some_and(|data| data.held_out.is_some()) {
+        return Ok(options.metric.unwrap_or(MetricName::ArchiveBytes));
     }
-    Ok(rules)
+    let metric = options.metric.unwrap_or_default();
+    if !metric.counts_decompressor() {
+        return Err(Stop::usage(format!(
+            "the metric {metric} does not count the decompressor, so it needs --held-out, or a folder as the corpus"
+        )));
+    }
+    Ok(metric)
+}
+
+fn warn_if_large(public: &Dataset, context: &Context) {
+    if public.size() > LARGE_CORPUS_BYTES {
+        let part = if public.is_folder() { "a part of the files" } else { "a slice, with `--slice 20M`" };
+        context.ui.note(&format!(
+            "warning: {} bytes is too large for the caps, which are meant for 100,000,000, and every try will be slow. \
+             Make the challenge on {part}, or raise [limits] in {FILE_NAME}.",
+            commas(public.size())
+        ));
+    }
+}
+
+/// Whether the rules that were kept pin the data that was asked for.
+fn is_pinned(data: &OwnData, config: &Config) -> bool {
+    let held_out = config.held_out.as_ref().map(|pin| pin.sha256.as_str());
+    data.public.sha256() == config.corpus.sha256
+        && data.held_out.as_ref().is_none_or(|wanted| Some(wanted.sha256()) == held_out)
 }

@@ -11,7 +11,7 @@ pub struct Options {
     change: ChangeOptions,
     #[command(flatten)]
     data: DataOptions,
-    /// The prefixes' lengths [default: 100k,1M,3M]
+    /// The prefixes' lengths, or about how much of a folder to take [default: 100k,1M,3M; or all of a small folder, last]
     #[arg(long, value_name = "N,N…", value_delimiter = ',', value_parser = crate::units::byte_count)]
     bytes: Vec<u64>,
     /// Build with each of a macro's values; several of these give every combination

@@ -9,18 +9,32 @@ use crate::exit::{Exit, Stop};
 #[derive(clap::Args)]
 pub struct Options {
     decompressor: PathBuf,
+    /// For a folder, a tar with each file's archive under its name
     archive: PathBuf,
+    /// Run this too, and check that it makes ARCHIVE. The metric hutter_bytes needs it
+    #[arg(long, value_name = "FILE")]
+    compressor: Option<PathBuf>,
     #[command(flatten)]
     data: DataOptions,
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let challenge = context.challenge_or_default()?;
+    let metric = challenge.config.metric.name;
+    if metric.counts_compressor() && options.compressor.is_none() {
+        return Err(Stop::usage(format!(
+            "the metric {metric} counts the compressor; name it with --compressor"
+        )));
+    }
     let open = |path: &Path| {
         File::open(path).map_err(|error| Stop::usage(format!("cannot read {}: {error}", path.display())))
     };
-    let files =
-        Subject::Files { decompressor: &open(&options.decompressor)?, archive: &open(&options.archive)? };
+    let compressor = options.compressor.as_deref().map(open).transpose()?;
+    let files = Subject::Files {
+        decompressor: &open(&options.decompressor)?,
+        archive: &open(&options.archive)?,
+        compressor: compressor.as_ref(),
+    };
     let scored = score(&challenge, files, &options.data.data(), &context.ui.progress);
     Ok(super::run::report(&scored.result, context))
 }

@@ -11,6 +11,7 @@ mod fleet;
 mod host_faults;
 mod ledger;
 mod manual;
+mod many_files;
 mod sandbox;
 mod scoring;
 mod service;

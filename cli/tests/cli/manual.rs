@@ -13,12 +13,15 @@ printf '#!/bin/sh\nsed -i "s/LEARNING_RATE 0.005/LEARNING_RATE 0.015/" src/commo
 chmod +x tools/my-agent
 "#;
 
-/// Runs the page's blocks in one shell, in a folder that looks like a checkout with a `my.log` in it.
+/// Runs the page's blocks in one shell, in a folder that looks like a checkout with `my.log` and `my-logs/` in it.
 fn follow(page: &str) -> Ran {
     let page = std::fs::read_to_string(repository().join(page)).unwrap();
     let blocks: Vec<&str> = page.split("\n```").filter_map(|block| block.strip_prefix("sh\n")).collect();
     let fixture = Fixture::bare();
     fixture.write("my.log", text(100_000, 4));
+    for (day, lines) in text(100_000, 4).chunks(10_000).enumerate() {
+        fixture.write(&format!("my-logs/{day}.log"), lines);
+    }
     for name in ["autoresearch.toml", "sample", "src"] {
         Ran::of(Command::new("cp").arg("-R").arg(repository().join(name)).arg(fixture.root())).exits(0);
     }
@@ -51,6 +54,11 @@ fn the_guide_to_a_nights_run() {
 #[test]
 fn the_guide_to_a_contest() {
     follow("docs/service.md").says("by team-2");
+}
+
+#[test]
+fn the_guide_to_many_files() {
+    follow("docs/many-files.md").says("valid on my-logs (8 files, 80,000 bytes)");
 }
 
 #[test]

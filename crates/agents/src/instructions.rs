@@ -13,6 +13,6 @@ pub fn program(challenge: &Challenge, default: &str) -> String {
 /// The tables of autoresearch.toml that bear on a submission.
 pub fn rules(challenge: &Challenge) -> String {
     let mut rules = toml::Table::try_from(&challenge.config).unwrap_or_default();
-    rules.retain(|table, _| ["project", "corpus", "limits", "gate", "submission"].contains(&table));
+    rules.retain(|table, _| ["project", "metric", "corpus", "limits", "gate", "submission"].contains(&table));
     rules.to_string()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use arh_contract::config::MetricName;
 use arh_contract::result::{Host, Secondary};
 use arh_contract::{FailureKind, RunResult};
 use arh_gate::{Entry, EntryId, SettingsChange, Status};
@@ -76,6 +77,7 @@ pub struct Summary {
     pub pending: bool,
     /// The metric's value.
     pub score: Option<u64>,
+    /// The archives and the decompressor, whatever the metric counts.
     pub total_bytes: Option<u64>,
     /// False if the decompressor was skipped because the size could not count; such an entry never ranks.
     pub verified: bool,
@@ -128,6 +130,10 @@ impl From<&Entry> for Summary {
 pub struct EntryView {
     #[serde(flatten)]
     pub summary: Summary,
+    /// What the challenge's scores count.
+    #[serde(default)]
+    #[schema(value_type = String)]
+    pub metric: MetricName,
     /// Why it has its status.
     pub detail: String,
     pub incumbent: bool,
@@ -171,15 +177,19 @@ pub struct Overview {
     pub name: String,
     pub corpus: String,
     pub corpus_bytes: u64,
+    /// What every score here counts.
+    #[serde(default)]
+    #[schema(value_type = String)]
+    pub metric: MetricName,
     pub round: u64,
     pub fingerprint: String,
     /// If so, nothing is taken until the owner starts a new round.
     pub rules_changed: bool,
     pub incumbent: Summary,
     pub baseline_bytes: Option<u64>,
-    /// The largest total that would pass; `None` until the baseline is measured.
+    /// The largest score that would pass; `None` until the baseline is measured.
     pub to_beat: Option<u64>,
-    /// A total below this is held for the owner.
+    /// A score below this is held for the owner.
     pub held_below: Option<u64>,
     /// What incumbents gained, in all rounds, without the owner's approval or sign-off.
     pub unreviewed_gain: u64,
@@ -226,6 +236,8 @@ pub struct Sources {
 pub enum KeptFile {
     Archive,
     Decompress,
+    /// The items.json of a run on a folder.
+    Items,
 }
 
 /// An access token, without its secret.

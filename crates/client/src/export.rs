@@ -22,7 +22,7 @@ const README: &str = "\
 | File | What it is |
 |---|---|
 | `compress`, `decompress` | Static programs for x86-64-v3 Linux: `./compress < FILE > PACKED`, `./decompress < PACKED > FILE` |
-| `archive` | The scored archive; `./decompress < archive` writes the corpus |
+| `archive` | The scored archive; `./decompress < archive` writes the corpus. For a folder it is a tar with one archive for each file |
 | `src/` | The sources |
 | `rebuild.sh` | Builds `src/` again and checks that the programs are the same, byte for byte |
 | `result.json`, `audit.json`, `entry.json` | The score, the audit that the gate saw, and the entry |
@@ -50,9 +50,9 @@ pub fn export(
         )));
     }
     let name = &challenge.config.project.name;
-    let total = commas(entry.summary.total_bytes.unwrap_or_default());
+    let score = entry.summary.score.map(|score| format!(": {} {}", commas(score), entry.metric.unit()));
     let texts = [
-        ("README.md", format!("# Entry {id} of {name}: {total} bytes\n\n{README}")),
+        ("README.md", format!("# Entry {id} of {name}{}\n\n{README}", score.unwrap_or_default())),
         ("result.json", format!("{:#}\n", serde_json::json!(entry.result))),
         ("audit.json", format!("{:#}\n", serde_json::json!(entry.audit))),
         ("entry.json", format!("{:#}\n", serde_json::json!(entry.summary))),
@@ -118,8 +118,11 @@ pub fn export_git(client: &dyn Client, last: EntryId, folder: &Path) -> Result<u
 /// In git's fast-import format, which counts the bytes of all free text.
 fn write_commit(client: &dyn Client, entry: &Summary, stream: &mut impl Write) -> io::Result<()> {
     let note = if entry.note.is_empty() { format!("Entry {}", entry.id) } else { entry.note.clone() };
-    let message =
+    let mut message =
         format!("{note}\n\nEntry: {}\nTotal-bytes: {}\n", entry.id, entry.total_bytes.unwrap_or_default());
+    if entry.score != entry.total_bytes {
+        message += &format!("Score: {}\n", entry.score.unwrap_or_default());
+    }
     let author = entry.author.replace(['<', '>', '\n'], "");
     write!(
         stream,

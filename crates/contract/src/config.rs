@@ -262,6 +262,11 @@ pub fn max_archive_bytes(corpus_bytes: u64) -> u64 {
     2 * corpus_bytes + (1 << 20)
 }
 
+/// Of all the archives of a set together. They are held in memory, so not every small file gets its 1 MiB.
+pub fn max_archives_bytes(set_bytes: u64, items: usize) -> u64 {
+    max_archive_bytes(set_bytes) + 4096 * items.saturating_sub(1) as u64
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Gate {

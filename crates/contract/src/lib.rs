@@ -4,6 +4,7 @@ pub mod audit;
 pub mod config;
 pub mod digest;
 pub mod failure;
+pub mod items;
 mod kind;
 pub mod recipe;
 pub mod result;

@@ -6,6 +6,7 @@ use arh_cache::{Cache, Memo};
 use arh_contract::HostError;
 use arh_contract::config::Limits;
 use arh_contract::digest::sha256_of_parts;
+use arh_contract::items::ItemFigures;
 use arh_contract::result::Secondary;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,8 @@ use crate::evaluation::{Conclusion, Evaluation, Stderr};
 use crate::job::{Input, Job, Reuse, Subject};
 
 const MAX_ENTRIES: usize = 8192;
+/// A record has figures for each item.
+const MAX_ITEMS: usize = 5000;
 
 /// The place of one job's run.
 pub struct CacheEntry {
@@ -25,6 +28,7 @@ pub struct CacheEntry {
 struct Record {
     conclusion: Conclusion,
     figures: Secondary,
+    items: Vec<ItemFigures>,
     archive_sha256: Option<String>,
     own_time: Duration,
 }
@@ -32,17 +36,20 @@ struct Record {
 impl CacheEntry {
     /// `None` for a job that must be measured.
     pub fn of(job: &Job) -> Result<Option<Self>, HostError> {
-        let (Reuse::Take(take), Subject::Built(built), Input::Open(input)) =
-            (job.reuse, job.subject, job.input)
-        else {
-            return Ok(None);
+        let (Reuse::Take(take), Subject::Built(built)) = (job.reuse, job.subject) else { return Ok(None) };
+        let input = match job.input {
+            Input::Open(file) => format!("file {}", file.sha256()),
+            Input::Set(set) if set.items().len() <= MAX_ITEMS => {
+                format!("set {} {}", set.is_folder(), set.sha256())
+            }
+            Input::Set(_) | Input::Named(_) => return Ok(None),
         };
         // A program cannot read its caps on time, so a run answers for all those that it stayed within.
         let limits = Limits { cpu_s: 0, wall_s: 0, ..job.limits };
         let key = sha256_of_parts([
             env!("CARGO_PKG_VERSION"),
             &built.hash,
-            input.sha256(),
+            &input,
             &arh_sandbox::policy::describe(),
             &format!("{limits:?} {:?} {:?} {:?} {take}", job.challenge.config.metric, job.extent, job.mode),
         ]);
@@ -57,6 +64,7 @@ impl CacheEntry {
         Some(Evaluation {
             conclusion: record.conclusion,
             figures: record.figures,
+            items: record.items,
             archive_sha256: record.archive_sha256,
             result: None,
             files: None,
@@ -73,6 +81,7 @@ impl CacheEntry {
         let record = Record {
             conclusion: evaluation.conclusion.clone(),
             figures: evaluation.figures.clone(),
+            items: evaluation.items.clone(),
             archive_sha256: evaluation.archive_sha256.clone(),
             own_time: evaluation.own_time,
         };

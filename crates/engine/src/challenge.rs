@@ -58,11 +58,6 @@ impl Challenge {
         Toolchain::find_or_fetch(&Cache::locate()?, &self.config.build.egress, watch)
     }
 
-    /// For work that knows only one file. A folder is an error.
-    pub fn corpus(&self, data: &Data, watch: &dyn Watch) -> Result<Corpus, HostError> {
-        self.dataset(data, watch)?.only_file()
-    }
-
     /// Reads all of it once, and checks the challenge's own data against its pin.
     pub fn dataset(&self, data: &Data, watch: &dyn Watch) -> Result<Dataset, HostError> {
         match data {

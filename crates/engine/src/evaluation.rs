@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use arh_contract::items::ItemFigures;
 use arh_contract::result::Secondary;
 use arh_contract::wire::Packed;
 use arh_contract::{Fault, RunResult};
@@ -11,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct Evaluation {
     pub conclusion: Conclusion,
     pub figures: Secondary,
+    /// One for each item, even of one file. Empty if the compressor failed.
+    pub items: Vec<ItemFigures>,
     /// Known once the decompressor has run.
     pub archive_sha256: Option<String>,
     /// result.json. There is none if the decompressor was skipped, or if the cache answered.

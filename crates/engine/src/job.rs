@@ -4,7 +4,7 @@ use std::fs::File;
 
 use arh_contract::config::Limits;
 use arh_contract::{Fault, Tree};
-use arh_grader::{Corpus, WorkerClient};
+use arh_grader::{Corpus, Dataset, WorkerClient};
 
 use crate::built::Built;
 use crate::challenge::{Challenge, Data};
@@ -46,6 +46,8 @@ pub enum Subject<'a> {
     Files {
         decompressor: &'a File,
         archive: &'a File,
+        /// For a metric that counts it. It is run, and must make this archive.
+        compressor: Option<&'a File>,
     },
     Worker(&'a WorkerClient),
 }
@@ -55,6 +57,7 @@ pub enum Input<'a> {
     /// The job opens it, and fetches it if need be.
     Named(&'a Data),
     Open(&'a Corpus),
+    Set(&'a Dataset),
 }
 
 /// How far to go.

@@ -9,6 +9,7 @@ mod evaluate;
 mod evaluation;
 mod job;
 mod overlap;
+pub mod private;
 mod run;
 pub mod trial;
 

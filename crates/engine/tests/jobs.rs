@@ -4,7 +4,7 @@ use arh_contract::config::Limits;
 use arh_contract::digest::{sha256, sha256_of_parts};
 use arh_contract::{FaultKind, Unwatched};
 use arh_engine::{
-    Built, Challenge, Conclusion, Data, Evaluation, Extent, Input, Job, Reuse, Shortcut, Subject, evaluate,
+    Built, Challenge, Conclusion, Evaluation, Extent, Input, Job, Reuse, Shortcut, Subject, evaluate,
 };
 use arh_grader::Corpus;
 use arh_harness::Variant;
@@ -25,7 +25,7 @@ impl Case {
         let challenge = Challenge::open(fixture.root()).unwrap();
         let tree = challenge.load_tree(&challenge.src()).unwrap();
         let built = Built::new(&challenge, &tree, &Variant::default(), &Unwatched).unwrap();
-        let input = challenge.corpus(&Data::File(fixture.path("input")), &Unwatched).unwrap();
+        let input = Corpus::open(&fixture.path("input")).unwrap();
         Self { _fixture: fixture, challenge, built, input }
     }
 

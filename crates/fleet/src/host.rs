@@ -17,7 +17,7 @@ pub async fn check_host(challenge: &Challenge) -> Result<()> {
         arh_sandbox::check_host()?;
         arh_sandbox::check_launch(&challenge.config.limits)?;
         arh_audit::check_named_paths(&challenge)?;
-        challenge.corpus(&Data::Pinned, &stages)?;
+        challenge.dataset(&Data::Pinned, &stages)?;
         let empty =
             ["compress", "decompress"].map(|side| (format!("{side}/main.c"), b"int main(void) {}\n".into()));
         let tree = Tree::new(empty.into(), u64::MAX).or_host("make a trial program")?;

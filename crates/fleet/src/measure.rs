@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use arh_contract::digest::sha256;
 use arh_contract::result::Host;
-use arh_contract::{Fault, HostError, OrHost, Tree, Watch, separate};
+use arh_contract::{Fault, HostError, OrHost, RunResult, Tree, Watch, separate};
 use arh_engine::{Built, Challenge, Data, Evaluation, Extent, Input, Job, Shortcut, Subject, evaluate};
 use arh_gate::{Entry, Measurement, Standing};
 use arh_harness::Variant;
@@ -181,6 +181,12 @@ fn run_of(mut measurement: Measurement, evaluation: Evaluation) -> Result<Run, H
         measurement.result = Some(add_document(&mut documents, result)?);
     }
     let mut files = Vec::new();
+    if let Some(items) = evaluation.result.as_ref().and_then(RunResult::items)
+        && !items.items.is_empty()
+    {
+        let text = serde_json::to_vec(&items).or_host("encode a result")?;
+        measurement.items = Some(add_file(&mut files, &Blob::from_bytes(&text).or_host("hold a result")?)?);
+    }
     if let Some(packed) = &evaluation.files {
         measurement.archive = Some(add_file(&mut files, &packed.archive)?);
         measurement.decompressor = Some(add_file(&mut files, &packed.decompressor)?);

@@ -30,6 +30,9 @@ pub struct Measurement {
     pub audit: Option<String>,
     pub archive: Option<String>,
     pub decompressor: Option<String>,
+    /// The items.json of a run on a folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub items: Option<String>,
 }
 
 impl Measurement {
@@ -51,6 +54,7 @@ impl Measurement {
             audit: None,
             archive: None,
             decompressor: None,
+            items: None,
         }
     }
 

@@ -26,6 +26,7 @@ impl Ledger {
             name: config.project.name.clone(),
             corpus: config.corpus.name.clone(),
             corpus_bytes: config.corpus.bytes,
+            metric: config.metric.name,
             round: head.round,
             rules_changed: self.needs_new_round(&head),
             incumbent: (&tx.entry(head.incumbent).await?).into(),

@@ -208,7 +208,7 @@ impl Ledger {
 
 /// The hashes of all the stored files that it names.
 pub(crate) fn files_of(run: &Measurement) -> Vec<&str> {
-    [&run.result, &run.audit, &run.archive, &run.decompressor]
+    [&run.result, &run.audit, &run.archive, &run.decompressor, &run.items]
         .into_iter()
         .filter_map(Option::as_deref)
         .collect()

@@ -113,6 +113,7 @@ impl Needed {
             Change::Verified(run) | Change::Measured(run) => {
                 self.files.extend(run.result);
                 self.files.extend(run.audit);
+                self.files.extend(run.items);
                 if !matches!(keep, Keep::Documents) {
                     self.files.extend(run.decompressor);
                 }

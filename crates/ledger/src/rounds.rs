@@ -160,7 +160,9 @@ impl Ledger {
             let then: Option<RunResult> = tx.document(result.as_deref()).await?;
             let what = match then.and_then(|result| result.corpus_sha256) {
                 Some(corpus) if corpus != self.challenge.config.corpus.sha256 => "the corpus has changed",
-                _ => "[limits] has changed, or an upgrade of arh has changed its compiler, flags or sandbox,",
+                _ => {
+                    "[limits], [metric] or [held_out] has changed, or an upgrade of arh has changed its compiler, flags or sandbox,"
+                }
             };
             return Err(Error::Usage(format!(
                 "{what} since this round began, so scores would not compare; undo that, or start a new round with \

@@ -31,6 +31,7 @@ impl Ledger {
         let shown = if readable { measured } else { None };
         Ok(EntryView {
             summary: (&entry).into(),
+            metric: self.challenge.config.metric.name,
             detail: detail(&entry, &tx.head, readable),
             incumbent: tx.head.incumbent == id,
             repeat: false,
@@ -84,9 +85,15 @@ impl Ledger {
     ) -> Result<()> {
         let mut tx = self.store.read().await?;
         let entry = readable_entry(&mut tx, caller, id).await?;
+        if file == KeptFile::Items
+            && entry.measurement.as_ref().is_some_and(|run| run.verified && run.items.is_none())
+        {
+            return Err(Error::NotFound(format!("entry {id} was run on one file, so it has no items")));
+        }
         let hash = entry.measurement.and_then(|measured| match file {
             KeptFile::Archive => measured.archive,
             KeptFile::Decompress => measured.decompressor,
+            KeptFile::Items => measured.items,
         });
         let hash = hash.ok_or_else(|| {
             Error::NotFound(format!("entry {id} was not verified, so its files are not kept"))

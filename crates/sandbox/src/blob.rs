@@ -96,6 +96,11 @@ impl Blob {
         Ok(bytes)
     }
 
+    /// Reads `size` bytes from `offset` on.
+    pub fn part(&self, offset: u64, size: u64) -> impl Read {
+        ReaderAt { file: &self.file, offset }.take(size)
+    }
+
     /// Computed once.
     pub fn sha256(&self) -> io::Result<String> {
         if let Some(known) = self.sha256.get() {
@@ -112,6 +117,19 @@ impl Blob {
 
     pub(crate) fn file(&self) -> &File {
         &self.file
+    }
+}
+
+struct ReaderAt<'a> {
+    file: &'a File,
+    offset: u64,
+}
+
+impl Read for ReaderAt<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let filled = self.file.read_at(buffer, self.offset)?;
+        self.offset += filled as u64;
+        Ok(filled)
     }
 }
 

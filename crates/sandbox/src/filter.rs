@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use arh_contract::{HostError, OrHost};
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
     SeccompRule, TargetArch, sock_filter,
@@ -16,11 +17,26 @@ const SECRET_ARGUMENT: u8 = 5;
 
 type Calls = BTreeMap<i64, Vec<SeccompRule>>;
 
+pub struct Filter {
+    /// Lets the launch make its last calls. No program can read it.
+    pub secret: u64,
+    pub observed: BpfProgram,
+    pub unobserved: BpfProgram,
+}
+
+impl Filter {
+    pub fn new(tables: &[&[Rule]]) -> Result<Self, HostError> {
+        let secret = crate::sys::random_u64().or_host("get random bytes")?;
+        let program = |observed| compile(tables, secret, observed).or_host("compile the seccomp filter");
+        Ok(Self { secret, observed: program(true)?, unobserved: program(false)? })
+    }
+}
+
 /// With `observed`, refused and [`policy::OBSERVED`] calls wait for the supervisor.
 ///
 /// The supervisor lets a call go on only by its number, and a forbidden form of such a call never reaches it,
 /// so nothing that it does or fails to do can widen the policy.
-pub fn compile(tables: &[&[Rule]], secret: u64, observed: bool) -> Result<BpfProgram, BackendError> {
+fn compile(tables: &[&[Rule]], secret: u64, observed: bool) -> Result<BpfProgram, BackendError> {
     let (ask_or_allow, ask_or_refuse) = match observed {
         true => (libc::SECCOMP_RET_USER_NOTIF, libc::SECCOMP_RET_USER_NOTIF),
         false => (libc::SECCOMP_RET_ALLOW, REFUSE),

@@ -8,6 +8,7 @@ compile_error!("arh runs on x86-64 Linux only");
 
 mod blob;
 mod clock;
+mod compress;
 mod elf;
 mod filter;
 mod host;
@@ -25,6 +26,7 @@ mod sys;
 mod tool;
 
 pub use blob::{Blob, BlobWriter, reopen};
+pub use compress::Compression;
 pub use elf::Executable;
 pub use host::{check_cpu, check_host, check_seccomp, host_memory_mib};
 pub use landlock::{landlock_abi, landlock_ruleset};

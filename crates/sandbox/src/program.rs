@@ -2,13 +2,15 @@
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::time::{Duration, Instant};
+use std::sync::LazyLock;
+use std::time::Duration;
 
 use arh_contract::config::Limits;
-use arh_contract::{Failure, FaultKind, OrHost, Side, Usage};
+use arh_contract::{Failure, FaultKind, HostError, OrHost, Side, Usage};
 use nix::fcntl::{FcntlArg, fcntl};
 
 use crate::elf::not_static;
+use crate::filter::Filter;
 use crate::policy::{self, STACK_BYTES};
 use crate::supervisor::{Channel, Confined, Trouble};
 use crate::{Caps, Ending, Executable, Report, Sink, check_cpu, landlock_ruleset};
@@ -16,6 +18,9 @@ use crate::{Caps, Ending, Executable, Report, Sink, check_cpu, landlock_ruleset}
 const PIPE_BYTES: i32 = 1 << 20;
 /// What the kernel maps beside the segments: the first stack, the vDSO, rounding to pages.
 const LOADER_BYTES: u64 = 256 << 10;
+
+/// Compiled once, since a folder takes a launch for each file.
+static FILTER: LazyLock<Result<Filter, HostError>> = LazyLock::new(|| Filter::new(&[policy::PROGRAM]));
 
 pub struct Program<'a> {
     pub executable: &'a Executable,
@@ -40,13 +45,18 @@ pub struct Attempt<T> {
 
 impl<T> Attempt<T> {
     pub fn failed(failure: Failure) -> Self {
-        Self {
-            result: Err(failure),
-            usage: None,
-            stderr: Vec::new(),
-            first_denied: None,
-            own_time: Duration::ZERO,
-        }
+        Self::of(Err(failure))
+    }
+
+    /// Of no run.
+    pub fn of(result: Result<T, Failure>) -> Self {
+        Self { result, usage: None, stderr: Vec::new(), first_denied: None, own_time: Duration::ZERO }
+    }
+
+    /// The same run, with its product made into another.
+    pub fn and_then<U>(self, convert: impl FnOnce(T) -> Result<U, Failure>) -> Attempt<U> {
+        let Self { result, usage, stderr, first_denied, own_time } = self;
+        Attempt { result: result.and_then(convert), usage, stderr, first_denied, own_time }
     }
 }
 
@@ -57,13 +67,12 @@ impl Program<'_> {
         mut sink: S,
         judge: impl FnOnce(S, &Report) -> Result<T, Failure>,
     ) -> Attempt<T> {
-        let started = Instant::now();
         let report = match self.run(&mut sink) {
             Ok(report) => report,
             Err(failure) => return Attempt::failed(failure),
         };
         Attempt {
-            own_time: started.elapsed().saturating_sub(report.waited),
+            own_time: report.own_time,
             result: judge(sink, &report),
             usage: Some(report.usage),
             stderr: report.stderr,
@@ -89,6 +98,7 @@ impl Program<'_> {
                 ending,
                 usage: Usage::default(),
                 waited: Duration::ZERO,
+                own_time: Duration::ZERO,
                 first_denied: None,
                 stderr: Vec::new(),
                 caps,
@@ -111,7 +121,7 @@ impl Program<'_> {
             stack_bytes: STACK_BYTES,
             capabilities: 0,
             ruleset,
-            calls: &[policy::PROGRAM],
+            filter: FILTER.as_ref().map_err(HostError::clone)?,
         };
         confined.run(sink).map_err(|trouble| match trouble {
             Trouble::Unloadable(errno) => not_static(side, &format!("the kernel cannot load it ({errno})")),

@@ -39,6 +39,8 @@ pub struct Report {
     pub usage: Usage,
     /// Wall time in which the host kept it waiting: for a core, a disk or the supervisor, or paused.
     pub waited: Duration,
+    /// The rest of its wall time, which is what its cap counts.
+    pub own_time: Duration,
     pub first_denied: Option<String>,
     /// The start of what it wrote to descriptor 2, where that was kept.
     pub stderr: Vec<u8>,

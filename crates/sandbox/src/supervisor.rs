@@ -1,5 +1,6 @@
 //! Launches one confined process and attends it to its end: output, notifications, the wall cap, cancellation.
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::io::{self, Read};
@@ -16,16 +17,22 @@ use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage};
 
 use crate::clock::Clock;
+use crate::filter::Filter;
 use crate::observer::Observer;
-use crate::policy::{OBSERVED, Rule};
+use crate::policy::OBSERVED;
 use crate::process::{core_limit, prepare_process};
 use crate::report::{Caps, Kill, Report, judge};
-use crate::sys::{self, Child, Launch, LaunchError, Listener, Step};
+use crate::sys::{Child, Launch, LaunchError, Listener, Step};
 
 /// No pipe holds less, so a program that wrote less has not waited for room.
 const SMALLEST_PIPE_BYTES: usize = 4096;
 const MAX_STDERR_BYTES: usize = 64 << 10;
 const READ_BYTES: usize = 256 << 10;
+
+thread_local! {
+    /// Kept from one launch to the next.
+    static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// Takes a process's output as it comes.
 pub trait Sink {
@@ -60,7 +67,7 @@ pub(crate) struct Confined<'a> {
     pub stack_bytes: u64,
     pub capabilities: u32,
     pub ruleset: OwnedFd,
-    pub calls: &'a [&'a [Rule]],
+    pub filter: &'a Filter,
 }
 
 pub(crate) enum Trouble {
@@ -106,8 +113,7 @@ impl Confined<'_> {
             (Resource::RLIMIT_STACK as _, self.stack_bytes, self.stack_bytes),
             (Resource::RLIMIT_CORE as _, core, core),
         ];
-        let secret = sys::random_u64().or_host("get random bytes")?;
-        let spawn = |observed| -> Result<_, HostError> {
+        let spawn = |observed| {
             let launch = Launch {
                 executable: self.executable,
                 arguments: self.arguments,
@@ -117,16 +123,15 @@ impl Confined<'_> {
                 rlimits: &rlimits,
                 capabilities: self.capabilities,
                 ruleset: self.ruleset.as_fd(),
-                filter: &crate::filter::compile(self.calls, secret, observed)
-                    .or_host("compile the seccomp filter")?,
-                secret,
+                filter: if observed { &self.filter.observed } else { &self.filter.unobserved },
+                secret: self.filter.secret,
                 observed,
             };
-            Ok(launch.spawn())
+            launch.spawn()
         };
-        let spawned = match spawn(true)? {
+        let spawned = match spawn(true) {
             // A process has one listener at most, and some container managers hold it. The policy is the same.
-            Err(LaunchError(Step::Seccomp, Errno::EBUSY)) => spawn(false)?,
+            Err(LaunchError(Step::Seccomp, Errno::EBUSY)) => spawn(false),
             spawned => spawned,
         };
         spawned.map_err(|error| match error.0 {
@@ -185,7 +190,10 @@ struct Attended {
 
 impl Attended {
     fn finish(mut self, sink: &mut dyn Sink) -> Result<Report, HostError> {
-        let kill = self.attend(sink)?;
+        let mut buffer = BUFFER.take();
+        buffer.resize(READ_BYTES, 0);
+        let kill = self.attend(sink, &mut buffer)?;
+        BUFFER.set(buffer);
         self.clock.sample();
         if kill.is_some() {
             self.observer.sample_peak();
@@ -202,13 +210,22 @@ impl Attended {
             peak_mib: (peak_kib as f64 / 1024.0 * 100.0).round() / 100.0,
         };
         let waited = self.clock.waited();
+        let own_time = self.clock.own();
         let Self { stderr, caps, stack_bytes, .. } = self;
-        Ok(Report { ending, usage, waited, first_denied: seen.first_denied, stderr, caps, stack_bytes })
+        Ok(Report {
+            ending,
+            usage,
+            waited,
+            own_time,
+            first_denied: seen.first_denied,
+            stderr,
+            caps,
+            stack_bytes,
+        })
     }
 
     /// Returns once the process has ended and its output is taken, or with the reason to kill it.
-    fn attend(&mut self, sink: &mut dyn Sink) -> Result<Option<Kill>, HostError> {
-        let mut buffer = vec![0; READ_BYTES];
+    fn attend(&mut self, sink: &mut dyn Sink, buffer: &mut [u8]) -> Result<Option<Kill>, HostError> {
         loop {
             let [ended, asks, wrote, complained] = self.wait().or_host("watch the program")?;
             if asks {
@@ -217,13 +234,13 @@ impl Attended {
             }
             // Before the output, which may end the run: what was said before a wrong byte explains it.
             if complained {
-                let bytes = read_some(&mut self.errors, &mut buffer)?;
+                let bytes = read_some(&mut self.errors, buffer)?;
                 sink.take_stderr(bytes);
                 self.stderr
                     .extend_from_slice(&bytes[..bytes.len().min(MAX_STDERR_BYTES - self.stderr.len())]);
             }
             if wrote {
-                let bytes = read_some(&mut self.output, &mut buffer)?;
+                let bytes = read_some(&mut self.output, buffer)?;
                 if bytes.len() >= SMALLEST_PIPE_BYTES {
                     self.clock.note_service();
                 }

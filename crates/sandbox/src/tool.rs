@@ -10,6 +10,7 @@ use std::path::Path;
 
 use arh_contract::{HostError, OrHost};
 
+use crate::filter::Filter;
 use crate::supervisor::{Channel, Confined, Trouble};
 use crate::{Caps, Report, Sink, landlock_ruleset, policy};
 
@@ -46,7 +47,7 @@ impl Tool<'_> {
             stack_bytes: STACK_BYTES,
             capabilities: READ_ANY_OWNERS_FILES,
             ruleset: landlock_ruleset(Some(self.executable), self.readable)?,
-            calls: &[policy::PROGRAM, policy::TOOL],
+            filter: &Filter::new(&[policy::PROGRAM, policy::TOOL])?,
         };
         confined.run(sink).map_err(|trouble| match trouble {
             Trouble::Unloadable(errno) => HostError::new(format!("cannot {running}: {errno}")),

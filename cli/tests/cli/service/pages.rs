@@ -51,7 +51,7 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     assert_says(&front, "queue", "1 held 4 rival queued");
     assert_says(&front, "recent", "80,000 +17,000");
     for chart in ["progress", "frontier"] {
-        assert_says(&front, chart, "Entry 2: 97,000 bytes");
+        assert_says(&front, chart, "Entry 2: 97,000,");
         assert!(!section(&front, chart).contains("Entry 3"), "a held entry does not rank");
     }
     assert!(!front.contains("ublished"));
@@ -59,7 +59,7 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     let entry = service.get(VISITOR, "/entries/2").is(200).text;
     assert_says(&entry, "verdict", "Entry 2 accepted incumbent");
     assert_says(&entry, "verdict", "2,000 bytes smaller than entry 1");
-    assert_says(&entry, "figures", "Total 97,000 round trip verified Gain +2,000");
+    assert_says(&entry, "figures", "Score 97,000 total_bytes; round trip verified Gain +2,000");
     assert_says(&entry, "facts", "Lineage 2 ← 1 ← 0");
     assert_says(&entry, "facts", "sources diff archive decompressor");
     assert_says(&entry, "audit", "Unrelated data");

@@ -63,7 +63,7 @@ impl Tools {
         self.reply(move |sessions| reading::rules(&*sessions.with_current_rules()?, program, rules)).await
     }
 
-    /// The incumbent, `to_beat` (the largest total_bytes that would be accepted) and the queue.
+    /// The incumbent, `to_beat` (the largest score that would be accepted) and the queue.
     #[tool(annotations(read_only_hint = true))]
     async fn status(&self) -> Reply {
         self.reply(|sessions| work::status(&*sessions.get()?)).await

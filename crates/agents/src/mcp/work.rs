@@ -47,7 +47,7 @@ pub fn trial(session: &Session, arguments: Try, watch: &dyn Watch) -> Result<Ans
         };
         // A list is cut from its end.
         if json!(report).to_string().len() > MAX_BYTES {
-            report.looks.sort_by_key(|look| (look.failure.is_some(), total_bytes(look)));
+            report.looks.sort_by_key(|look| (look.failure.is_some(), score(look)));
         }
         let for_the_rest =
             "The best settings come first. To see the rest, try fewer settings or prefixes at a time.";
@@ -55,8 +55,8 @@ pub fn trial(session: &Session, arguments: Try, watch: &dyn Watch) -> Result<Ans
     })
 }
 
-fn total_bytes(look: &Look) -> Option<u64> {
-    Some(look.prefixes.last()?.archive_bytes + look.decompressor_bytes?)
+fn score(look: &Look) -> Option<u64> {
+    Some(look.prefixes.last()?.score)
 }
 
 pub fn submit(session: &Session, arguments: Submit) -> Result<Answer> {

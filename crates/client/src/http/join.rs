@@ -8,7 +8,7 @@ use arh_api::{Error, Result};
 use arh_contract::config::FILE_NAME;
 use arh_contract::{Config, OrHost};
 use arh_engine::Challenge;
-use arh_grader::write_atomically;
+use arh_grader::{max_handout_bytes, unpack_handout, write_atomically};
 use arh_ledger::Ledger;
 use arh_sandbox::BlobWriter;
 
@@ -44,14 +44,8 @@ impl HttpClient {
         };
         if let Some(path) = pin.path.as_ref().filter(|path| !path.exists()) {
             let mut corpus = BlobWriter::new().or_host("hold the corpus")?;
-            self.http.download("/api/corpus", pin.bytes, &mut corpus)?;
-            let corpus = corpus.seal().or_host("hold the corpus")?;
-            if corpus.sha256().or_host("hash the corpus")? != pin.sha256 {
-                return Err(Error::Host(
-                    "the corpus that the server sent is not the one that its rules pin".into(),
-                ));
-            }
-            write(path, &mut corpus.open().or_host("read the corpus")?)?;
+            self.http.download("/api/corpus", max_handout_bytes(pin), &mut corpus)?;
+            unpack_handout(&corpus.seal().or_host("hold the corpus")?, pin, path)?;
         }
         write(&root.join(FILE_NAME), &mut rules.as_bytes())?;
         if let Some(program) = program {

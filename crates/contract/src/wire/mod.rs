@@ -10,7 +10,7 @@ mod splitter;
 
 use std::io::Write;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{Failure, FailureKind, Fault, HostErrorKind, Usage};
@@ -23,14 +23,27 @@ pub fn body_bytes_for(file_bytes: u64) -> u64 {
     file_bytes + file_bytes / 2 + (1 << 20)
 }
 
+/// A folder goes to a worker one item at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlaceInSet {
+    First,
+    Later,
+}
+
 /// What a worker made of one item.
 pub struct Output<F> {
-    pub files: Packed<F>,
+    pub archive: F,
+    /// Left out for the later items of a set.
+    pub decompressor: Option<F>,
+    pub usage: Usage,
+    /// How long the compressor worked or slept. Given only for the items of a set.
+    pub wall_s: Option<f64>,
     /// The first system call that the sandbox denied the compressor. In a reply it may be any text.
     pub first_denied: Option<String>,
 }
 
-/// The two files that are scored, and what the compressor used.
+/// The two files that are scored (a folder's archives are one tar), and what the compressor used.
 pub struct Packed<F> {
     pub archive: F,
     pub decompressor: F,
@@ -45,8 +58,18 @@ pub fn reply_splitter<W: Write>(new_file: fn() -> std::io::Result<W>) -> Splitte
     Splitter::new(&["archive", "decompressor"], new_file)
 }
 
-pub fn write_request(name: &str, data: Attachment) -> Body {
-    Body::default().text(format!(r#"{{"items":[{{"name":{},"data":"#, json!(name))).file(data).text("}]}")
+pub fn write_request(name: &str, data: Attachment, place: Option<PlaceInSet>) -> Body {
+    let start = format!(r#"{{"items":[{{"name":{},"data":"#, json!(name));
+    Body::default().text(start).file(data).text(format!("}}]{}}}", optional("set", place)))
+}
+
+/// A further member of an object, if there is a value.
+fn optional(key: &str, value: Option<impl Serialize>) -> String {
+    value.map(|value| format!(r#","{key}":{}"#, json!(value))).unwrap_or_default()
+}
+
+pub fn place_in_set<W>(request: &Document<W>) -> Option<PlaceInSet> {
+    PlaceInSet::deserialize(request.skeleton.get("set")?).ok()
 }
 
 /// The data of each item, or what is wrong with the request.
@@ -69,17 +92,14 @@ pub fn write_reply(outputs: Vec<Result<Output<Attachment>, Fault>>) -> Body {
     for (index, output) in outputs.into_iter().enumerate() {
         body = body.text(if index == 0 { "" } else { "," });
         body = match output {
-            Ok(Output { files: Packed { archive, decompressor, usage }, first_denied }) => body
-                .text(format!(r#"{{"cpu_s":{},"peak_mib":{},"archive":"#, usage.cpu_s, usage.peak_mib))
-                .file(archive)
-                .text(r#","decompressor":"#)
-                .file(decompressor)
-                .text(
-                    first_denied
-                        .map(|call| format!(r#","first_denied":{}"#, json!(call)))
-                        .unwrap_or_default(),
-                )
-                .text("}"),
+            Ok(Output { archive, decompressor, usage, wall_s, first_denied }) => {
+                let start = format!(r#"{{"cpu_s":{},"peak_mib":{},"archive":"#, usage.cpu_s, usage.peak_mib);
+                body = body.text(start).file(archive);
+                if let Some(decompressor) = decompressor {
+                    body = body.text(r#","decompressor":"#).file(decompressor);
+                }
+                body.text(optional("wall_s", wall_s) + &optional("first_denied", first_denied) + "}")
+            }
             Err(failure) => {
                 body.text(json!({"failure": failure.kind, "detail": failure.detail()}).to_string())
             }
@@ -89,7 +109,7 @@ pub fn write_reply(outputs: Vec<Result<Output<Attachment>, Fault>>) -> Body {
 }
 
 /// The reply's one output. The failure is the worker's own report, or what is wrong with the reply.
-pub fn read_reply<W>(mut reply: Document<W>) -> Result<Output<W>, Failure> {
+pub fn read_reply<W>(mut reply: Document<W>, place: Option<PlaceInSet>) -> Result<Output<W>, Failure> {
     #[derive(Deserialize)]
     struct Reported {
         failure: FailureKind,
@@ -124,7 +144,11 @@ pub fn read_reply<W>(mut reply: Document<W>) -> Result<Output<W>, Failure> {
         return Err(schema("`cpu_s` and `peak_mib` cannot be negative".into()));
     }
     let archive = reply.take_file(output, "archive").map_err(schema)?;
-    let decompressor = reply.take_file(output, "decompressor").map_err(schema)?;
+    let decompressor = match place {
+        Some(PlaceInSet::Later) => None,
+        _ => Some(reply.take_file(output, "decompressor").map_err(schema)?),
+    };
+    let wall_s = output.get("wall_s").and_then(Value::as_f64);
     let first_denied = output.get("first_denied").and_then(Value::as_str).map(str::to_owned);
-    Ok(Output { files: Packed { archive, decompressor, usage }, first_denied })
+    Ok(Output { archive, decompressor, usage, wall_s, first_denied })
 }

@@ -4,7 +4,7 @@ mod plain;
 
 use std::io::{Cursor, Read};
 
-use arh_contract::wire::{self, Attachment, Body, Packed};
+use arh_contract::wire::{self, Attachment, Body};
 use arh_contract::{FailureKind, Fault, FaultKind, HostErrorKind, Usage};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -151,12 +151,13 @@ proptest! {
     #[test]
     fn what_is_written_is_plain_json(name in any::<u32>(), one in bytes(), two in bytes(), cpu_s in 0.0..1e9) {
         let name = format!("\"\\{}", char::from_u32(name % 0x200).unwrap());
-        let body = written(wire::write_request(&name, attach(&one)));
+        let body = written(wire::write_request(&name, attach(&one), None));
         prop_assert_eq!(&plain::json(&body).unwrap()["items"][0]["name"], &name);
         prop_assert_eq!(plain::request(&body), Some(vec![one.clone()]));
 
-        let packed = Packed { archive: attach(&one), decompressor: attach(&two), usage: Usage { cpu_s, peak_mib: 0.0 } };
-        prop_assert_eq!(plain::reply(&written(wire::write_reply(vec![Ok(wire::Output { files: packed, first_denied: Some(name.clone()) })]))), Ok([one, two]));
+        let usage = Usage { cpu_s, peak_mib: 0.0 };
+        let output = wire::Output { archive: attach(&one), decompressor: Some(attach(&two)), usage, wall_s: Some(cpu_s), first_denied: Some(name.clone()) };
+        prop_assert_eq!(plain::reply(&written(wire::write_reply(vec![Ok(output)]))), Ok([one, two]));
         let failed = written(wire::write_reply(vec![Err(Fault::new(FaultKind::CompressCpu, name))]));
         prop_assert_eq!(plain::reply(&failed), Err(FaultKind::CompressCpu.into()));
     }
@@ -171,7 +172,7 @@ fn files_cross_the_edges_of_batches() {
         [1, 2, 4].into_iter().flat_map(|batches| batches * BATCH_BYTES - 3..=batches * BATCH_BYTES + 3)
     {
         let data: Vec<u8> = (0..length).map(|index| (index % 251) as u8).collect();
-        let body = written(wire::write_request("name", attach(&data)));
+        let body = written(wire::write_request("name", attach(&data), None));
         let expected = Some(vec![data]);
         assert!(plain::request(&body) == expected, "{length}");
         assert!(
@@ -190,7 +191,7 @@ fn padding_at_the_edge_of_a_batch_ends_the_file() {
 
 #[test]
 fn a_file_that_is_shorter_than_promised_is_an_error() {
-    let mut body = wire::write_request("name", (Box::new(Cursor::new([0; 5])), 6));
+    let mut body = wire::write_request("name", (Box::new(Cursor::new([0; 5])), 6), None);
     assert!(body.read_to_end(&mut Vec::new()).is_err());
 }
 

@@ -32,8 +32,8 @@ pub fn streamed_request(body: &[u8], sizes: &[usize]) -> Request {
 }
 
 pub fn streamed_reply(body: &[u8], sizes: &[usize]) -> Reply {
-    let output = wire::read_reply(split(wire::reply_splitter(|| Ok(Vec::new())), body, sizes)?);
-    output.map(|output| [output.files.archive, output.files.decompressor]).map_err(|failure| failure.kind())
+    let output = wire::read_reply(split(wire::reply_splitter(|| Ok(Vec::new())), body, sizes)?, None);
+    output.map(|output| [output.archive, output.decompressor.unwrap()]).map_err(|failure| failure.kind())
 }
 
 pub fn json(body: &[u8]) -> Option<Value> {

@@ -1,13 +1,12 @@
-//! `arh try`: a quick, unofficial look at a codec on prefixes of the corpus, beside the incumbent.
+//! `arh try`: a quick, unofficial look at a codec on prefixes of one file or samples of a folder, beside the incumbent.
 
 mod report;
 mod sweep;
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use arh_contract::{Failure, Fault, HostError, Stage, Tree, Watch, separate};
-use arh_grader::Corpus;
+use arh_grader::Dataset;
 use arh_harness::{Variant, in_parallel};
 
 use crate::built::Built;
@@ -20,6 +19,9 @@ pub use sweep::Sweep;
 
 /// One prefix misleads: a gain can grow or vanish with the size.
 const DEFAULT_PREFIXES: [u64; 3] = [100_000, 1_000_000, 3_000_000];
+/// A folder within both of these is tried whole, in place of the largest sample.
+const SMALL_FOLDER_BYTES: u64 = 10_000_000;
+const SMALL_FOLDER_ITEMS: usize = 5000;
 
 #[derive(Clone, Debug)]
 pub struct Trial<'a> {
@@ -36,10 +38,11 @@ pub struct Trial<'a> {
 impl Challenge {
     /// An error is the host's fault; the codec's own failures are in the report.
     pub fn trial(&self, trial: &Trial, watch: &dyn Watch) -> Result<TrialReport, Failure> {
-        let corpus = self.corpus(trial.data, watch)?;
-        let wanted = if trial.prefixes.is_empty() { &DEFAULT_PREFIXES } else { trial.prefixes };
-        let sizes: BTreeSet<u64> = wanted.iter().map(|bytes| corpus.size().min(*bytes)).collect();
-        let prefixes = sizes.into_iter().map(|bytes| corpus.prefix(bytes)).collect::<Result<Vec<_>, _>>()?;
+        let corpus = self.dataset(trial.data, watch)?;
+        let wanted = if trial.prefixes.is_empty() { &default_prefixes(&corpus) } else { trial.prefixes };
+        let mut prefixes = wanted.iter().map(|bytes| corpus.sample(*bytes)).collect::<Result<Vec<_>, _>>()?;
+        prefixes.sort_by_key(|prefix| (prefix.size(), prefix.items().len()));
+        prefixes.dedup_by(|one, other| one.sha256() == other.sha256());
         let runs = Runs { challenge: self, prefixes: &prefixes, watch };
 
         let builds = trial.sweep.settings().iter().map(|defines| runs.build(trial.tree, defines));
@@ -59,6 +62,12 @@ impl Challenge {
     }
 }
 
+fn default_prefixes(corpus: &Dataset) -> [u64; 3] {
+    let [short, middle, long] = DEFAULT_PREFIXES;
+    let is_small = corpus.size() <= SMALL_FOLDER_BYTES && corpus.items().len() <= SMALL_FOLDER_ITEMS;
+    [short, middle, if corpus.is_folder() && is_small { u64::MAX } else { long }]
+}
+
 /// The sources with one setting of the sweep.
 struct Setting<'a> {
     defines: &'a [String],
@@ -69,7 +78,7 @@ struct Setting<'a> {
 struct Runs<'a> {
     challenge: &'a Challenge,
     /// Shortest first.
-    prefixes: &'a [Corpus],
+    prefixes: &'a [Dataset],
     watch: &'a dyn Watch,
 }
 
@@ -79,10 +88,10 @@ impl Runs<'_> {
         Ok(Setting { defines, built: separate(Built::new(self.challenge, tree, &variant, self.watch))? })
     }
 
-    fn job<'a>(&'a self, built: &'a Built, prefix: &'a Corpus) -> Job<'a> {
+    fn job<'a>(&'a self, built: &'a Built, prefix: &'a Dataset) -> Job<'a> {
         Job {
             mode: Mode::Unofficial,
-            ..Job::official(self.challenge, Subject::Built(built), Input::Open(prefix))
+            ..Job::official(self.challenge, Subject::Built(built), Input::Set(prefix))
         }
     }
 
@@ -96,7 +105,7 @@ impl Runs<'_> {
         let mut look = Look::new(setting.defines, &setting.built)?;
         let Ok(built) = &setting.built else { return Ok(look) };
         for prefix in self.prefixes {
-            look.add(prefix.size(), &evaluate(&self.job(built, prefix), self.watch)?);
+            look.add(prefix, &evaluate(&self.job(built, prefix), self.watch)?);
             if look.failure.is_some() {
                 break;
             }
@@ -120,7 +129,7 @@ impl Runs<'_> {
             evaluate(&job, &StageOnly(self.watch))
         })?;
         for ((index, _, prefix), evaluation) in work.iter().zip(&evaluations).rev() {
-            looks[*index].add(prefix.size(), evaluation);
+            looks[*index].add(prefix, evaluation);
         }
         Ok(looks)
     }

@@ -1,8 +1,9 @@
 //! What a trial found. Deltas are against the incumbent; negative is smaller.
 
+use arh_contract::config::MetricName;
 use arh_contract::text::shorten;
 use arh_contract::{Config, FailureKind, Fault, HostError, OrHost, Usage};
-use arh_grader::Corpus;
+use arh_grader::Dataset;
 use serde::Serialize;
 
 use crate::built::Built;
@@ -15,6 +16,9 @@ const MAX_TEXT_BYTES: usize = 4000;
 pub struct TrialReport {
     pub corpus: String,
     pub corpus_bytes: u64,
+    /// Of a folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corpus_files: Option<usize>,
     pub cpu_cap_s: u64,
     /// The entry that the deltas are against, if there is one that runs.
     pub incumbent: Option<u64>,
@@ -45,6 +49,11 @@ pub struct Look {
 #[derive(Clone, Debug, Serialize)]
 pub struct PrefixFigures {
     pub bytes: u64,
+    /// Of a folder's sample.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<usize>,
+    /// The metric's value on this much.
+    pub score: u64,
     pub archive_bytes: u64,
     pub archive_delta: Option<i64>,
     pub archive_delta_percent: Option<f64>,
@@ -60,13 +69,27 @@ pub struct Projection {
     pub total_delta_percent: Option<f64>,
 }
 
+fn file_count(dataset: &Dataset) -> Option<usize> {
+    dataset.is_folder().then(|| dataset.items().len())
+}
+
 impl PrefixFigures {
-    fn new(bytes: u64, evaluation: &Evaluation) -> Self {
+    /// The archives grow with the data. The programs and a mean ratio do not.
+    fn score_at(&self, scale: f64, metric: MetricName) -> f64 {
+        match metric {
+            MetricName::MeanRatioPpm => self.score as f64,
+            _ => self.score as f64 + self.archive_bytes as f64 * (scale - 1.0),
+        }
+    }
+
+    fn new(prefix: &Dataset, evaluation: &Evaluation) -> Self {
         let figures = &evaluation.figures;
         let usage =
             |cpu_s: Option<f64>, peak_mib: Option<f64>| Some(Usage { cpu_s: cpu_s?, peak_mib: peak_mib? });
         Self {
-            bytes,
+            bytes: prefix.size(),
+            files: file_count(prefix),
+            score: evaluation.score().unwrap_or_default(),
             archive_bytes: figures.archive_bytes.unwrap_or_default(),
             archive_delta: None,
             archive_delta_percent: None,
@@ -91,7 +114,7 @@ impl Look {
     }
 
     /// Prefixes come shortest first. The first failure stands.
-    pub(super) fn add(&mut self, prefix_bytes: u64, evaluation: &Evaluation) {
+    pub(super) fn add(&mut self, prefix: &Dataset, evaluation: &Evaluation) {
         if self.failure.is_some() {
             return;
         }
@@ -99,10 +122,10 @@ impl Look {
         self.compress_stderr = text(&evaluation.stderr.compress);
         self.decompress_stderr = text(&evaluation.stderr.decompress);
         match evaluation.fault() {
-            None => self.prefixes.push(PrefixFigures::new(prefix_bytes, evaluation)),
+            None => self.prefixes.push(PrefixFigures::new(prefix, evaluation)),
             Some(fault) => {
                 self.fail(fault);
-                self.failed_at_bytes = Some(prefix_bytes);
+                self.failed_at_bytes = Some(prefix.size());
             }
         }
     }
@@ -127,13 +150,12 @@ impl Look {
         if self.failure.is_some() { None } else { self.prefixes.last() }
     }
 
-    fn project(&self, corpus_bytes: u64) -> Option<Projection> {
+    fn project(&self, corpus_bytes: u64, metric: MetricName, beside: Option<&Self>) -> Option<Projection> {
         let longest = self.longest_prefix()?;
         let scale = corpus_bytes as f64 / longest.bytes.max(1) as f64;
-        let deltas = longest.archive_delta.zip(self.decompressor_delta).zip(self.decompressor_bytes);
-        let total_delta_percent = deltas.map(|((archive_delta, decompressor_delta), decompressor_bytes)| {
-            let delta = archive_delta as f64 * scale + decompressor_delta as f64;
-            100.0 * delta / (longest.archive_bytes as f64 * scale + decompressor_bytes as f64 - delta)
+        let total_delta_percent = beside.and_then(Self::longest_prefix).map(|old| {
+            let before = old.score_at(scale, metric);
+            100.0 * (longest.score_at(scale, metric) - before) / before.max(1.0)
         });
         let decompress_cpu_s = longest.decompress.map(|usage| usage.cpu_s * scale);
         Some(Projection {
@@ -146,19 +168,21 @@ impl Look {
 
 impl TrialReport {
     pub(super) fn new(
-        corpus: &Corpus,
+        corpus: &Dataset,
         config: &Config,
         beside: Option<(u64, Look)>,
         mut looks: Vec<Look>,
     ) -> Self {
         for look in &mut looks {
             beside.iter().for_each(|(_, incumbent)| look.compare(incumbent));
-            look.projected = look.project(corpus.size());
+            look.projected =
+                look.project(corpus.size(), config.metric.name, beside.as_ref().map(|(_, look)| look));
         }
         let incumbent = beside.map(|(id, _)| id);
         Self {
             corpus: corpus.name().into(),
             corpus_bytes: corpus.size(),
+            corpus_files: file_count(corpus),
             cpu_cap_s: config.limits.cpu_s,
             incumbent,
             looks,

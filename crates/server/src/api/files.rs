@@ -71,7 +71,7 @@ fn zipped(tree: &Tree) -> io::Result<Vec<u8>> {
     Ok(zip.finish()?.into_inner())
 }
 
-/// The archive or the decompressor that was verified
+/// The archive or the decompressor that was verified, or a folder's items.json
 #[utoipa::path(get, path = "/api/entries/{id}/files/{file}",
     responses((status = 200, description = "The file", content_type = "application/octet-stream")))]
 pub async fn kept_file(

@@ -50,7 +50,7 @@ pub async fn challenge(State(app): State<Shared>) -> Reply<Json<Handout>> {
 
 /// The corpus, unless the rules give its URL
 #[utoipa::path(get, path = "/api/corpus",
-    responses((status = 200, description = "The pinned bytes", content_type = "application/octet-stream")))]
+    responses((status = 200, description = "The pinned file, or a tar of the pinned folder", content_type = "application/octet-stream")))]
 pub async fn corpus(State(app): State<Shared>) -> Reply<Response> {
     if let Some(url) = &app.config().corpus.url {
         return Err(Error::NotFound(format!("the corpus is at {url}")).into());
@@ -68,7 +68,8 @@ async fn open_corpus(app: &App) -> Result<Arc<Corpus>> {
         return Ok(corpus);
     }
     let challenge = app.ledger.challenge().clone();
-    let corpus = Arc::new(blocking(move || challenge.corpus(&Data::Pinned, &Unwatched)).await??);
+    let corpus =
+        Arc::new(blocking(move || challenge.dataset(&Data::Pinned, &Unwatched)?.as_one_file()).await??);
     *lock(&app.corpus) = Some(corpus.clone());
     Ok(corpus)
 }

@@ -35,8 +35,8 @@ pub async fn metrics(State(app): State<Shared>) -> Reply<impl IntoResponse> {
     for (name, help, value) in [
         ("pending_entries", "Entries that the gate has yet to decide", Some(overview.pending)),
         ("queue_age_seconds", "The age of the queue's front", Some(waited_s.unwrap_or(0).max(0) as u64)),
-        ("incumbent_bytes", "The incumbent's total", overview.incumbent.total_bytes),
-        ("to_beat_bytes", "The largest total that passes", overview.to_beat),
+        ("incumbent_bytes", "The incumbent's score", overview.incumbent.score),
+        ("to_beat_bytes", "The largest score that passes", overview.to_beat),
         ("unreviewed_gain_bytes", "Gained without the owner's approval", Some(overview.unreviewed_gain)),
         ("last_event", "The number of the latest event", Some(overview.seq)),
     ] {

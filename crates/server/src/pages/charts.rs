@@ -48,22 +48,21 @@ fn over_time(incumbents: &[Summary], others: &[Summary]) -> Markup {
     // One entry that is far larger than the baseline would flatten all the gains.
     let mut others = dots(others, "other", at);
     others.retain(|dot| steps.first().is_some_and(|baseline| dot.y <= baseline.y));
-    plot("The incumbent's total over time", Axis::time, &steps, &others)
+    plot("The incumbent's score over time", Axis::time, &steps, &others)
 }
 
 fn against_cpu(frontier: &[Summary], others: &[Summary]) -> Markup {
     let [steps, others] = [(frontier, "best"), (others, "other")]
         .map(|(entries, class)| dots(entries, class, |entry| entry.cpu_s));
-    plot("Total bytes against both sides' CPU time", Axis::cpu, &steps, &others)
+    plot("The score against both sides' CPU time", Axis::cpu, &steps, &others)
 }
 
 fn dots(entries: &[Summary], class: &'static str, x: impl Fn(&Summary) -> Option<f64>) -> Vec<Dot> {
     let dot = |entry: &Summary| {
-        let total = entry.total_bytes?;
+        let score = entry.score?;
         let cpu = entry.cpu_s.map_or("unverified".into(), seconds);
-        let title =
-            format!("Entry {}: {} bytes, {cpu}\n{}", entry.id, commas(total), shorten(&entry.note, 80));
-        Some(Dot { x: x(entry)?, y: total as f64, class, link: entry_path(entry.id), title })
+        let title = format!("Entry {}: {}, {cpu}\n{}", entry.id, commas(score), shorten(&entry.note, 80));
+        Some(Dot { x: x(entry)?, y: score as f64, class, link: entry_path(entry.id), title })
     };
     entries.iter().filter_map(dot).collect()
 }

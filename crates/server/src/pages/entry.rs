@@ -1,6 +1,7 @@
 //! One entry.
 
 use arh_api::{Caller, EntryId, EntryView, Error, Role, Status};
+use arh_contract::items::CategoryFigures;
 use arh_contract::text::{commas, signed};
 use axum::extract::{Path, State};
 use maud::{Markup, html};
@@ -23,7 +24,8 @@ pub async fn entry_page(
     let entry = app.ledger.show(&caller, id).await?;
     let content = html! {
         (verdict(&entry, &caller))
-        @if entry.summary.total_bytes.is_some() { (figures(&entry)) }
+        @if entry.summary.score.is_some() { (figures(&entry)) }
+        @if let Some(result) = entry.result.as_ref().filter(|result| result.categories.len() > 1) { (categories(&result.categories)) }
         (facts(&entry))
         @if let Some(report) = &entry.audit { (super::audit::audit(&serde_json::from_value(report.clone())?)) }
         @if entry.tree_sha256.is_some() { (changes(&app, &caller, &entry).await?) }
@@ -77,11 +79,29 @@ fn figures(entry: &EntryView) -> Markup {
     let trust = if summary.verified { "round trip verified" } else { "unverified: this size cannot count" };
     html! {
         section.tiles #figures {
-            (tile("Total", summary.total_bytes.map(commas), html! { (trust) }))
+            (tile("Score", summary.score.map(commas), html! { (entry.metric) "; " (trust) }))
             (tile("Gain", summary.gain.map(signed), html! { "on the incumbent of its moment" }))
             (tile("Archive", figures.archive_bytes.map(commas), usage("compress", figures.compress_cpu_s, figures.compress_peak_mib)))
             (tile("Decompressor", figures.decompressor_bytes.map(commas), usage("decompress", figures.decompress_cpu_s, figures.decompress_peak_mib)))
         }
+    }
+}
+
+fn categories(categories: &[CategoryFigures]) -> Markup {
+    html! {
+        section.card #categories { table {
+            thead { tr {
+                th { "Category" } th.number { "Files" } th.number { "Bytes" } th.number { "Archives" }
+                th.number { "Mean ratio, ppm" }
+            } }
+            tbody { @for category in categories { tr {
+                td.note { bdi { @if category.name.is_empty() { "." } @else { (category.name) } } }
+                td.number { (commas(category.n_items)) }
+                td.number { (commas(category.bytes)) }
+                td.number { (commas(category.archive_bytes)) }
+                td.number { (category.mean_ratio_ppm.map(commas).unwrap_or_default()) }
+            } } }
+        } }
     }
 }
 
@@ -119,6 +139,9 @@ fn facts(entry: &EntryView) -> Markup {
                 @if entry.readable && entry.has_files {
                     a href={ (api) "/files/archive" } { "archive" }
                     a href={ (api) "/files/decompress" } { "decompressor" }
+                }
+                @if result.is_some_and(|result| !result.categories.is_empty()) {
+                    a href={ (api) "/files/items" } { "each file's figures" }
                 }
                 a href=(api) { "JSON" }
             }

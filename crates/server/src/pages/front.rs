@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arh_api::{Author, LogQuery, Overview, Result};
-use arh_contract::config::ENWIK8_SHA256;
+use arh_contract::config::{ENWIK8_SHA256, MetricName};
 use arh_contract::text::{commas, shorten};
 use arh_ledger::Ledger;
 use axum::Extension;
@@ -55,7 +55,7 @@ pub async fn front_page(
     let config = app.config();
     let content = html! {
         section.intro {
-            h1 { "The smallest archive and decompressor for " (config.corpus.name) }
+            h1 { "The smallest " (counted(config.metric.name)) " for " (config.corpus.name) }
             p.quiet {
                 (commas(config.corpus.bytes)) " bytes, with " (commas(config.limits.cpu_s)) " s of CPU a side. "
                 @if let Some(at) = config.service.closes_at {
@@ -72,6 +72,15 @@ pub async fn front_page(
         }
     };
     Ok(page(&app, &who.caller, "Leaderboard", Live::after(seq), content))
+}
+
+fn counted(metric: MetricName) -> &'static str {
+    match metric {
+        MetricName::TotalBytes => "archive and decompressor",
+        MetricName::HutterBytes => "archive, compressor and decompressor",
+        MetricName::ArchiveBytes => "archives",
+        MetricName::MeanRatioPpm => "mean ratio",
+    }
 }
 
 async fn present(ledger: &Ledger) -> Result<Arc<Present>> {
@@ -100,7 +109,7 @@ async fn past(ledger: Ledger) -> Result<Arc<Past>> {
 
 fn headline(overview: &Overview, blocked_reason: Option<String>) -> Markup {
     let incumbent = &overview.incumbent;
-    let total = incumbent.total_bytes;
+    let total = incumbent.score;
     let baseline = overview.baseline_bytes;
     let holder = html! {
         (entry_link(incumbent.id))
@@ -117,7 +126,7 @@ fn headline(overview: &Overview, blocked_reason: Option<String>) -> Markup {
         section.tiles #standing {
             @if let Some(reason) = blocked_reason { p.card.warning.prose { "For now " (reason) } }
             (tile("Incumbent", total.map(commas), holder))
-            (tile("To beat", overview.to_beat.map(commas), html! { "the largest total that passes" }))
+            (tile("To beat", overview.to_beat.map(commas), html! { "the largest " (overview.metric) " that passes" }))
             (tile("Gained", gained.map(commas), progress))
             (tile("Unreviewed", Some(commas(overview.unreviewed_gain)), html! { "gain that nobody approved" }))
         }

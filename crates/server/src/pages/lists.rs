@@ -85,7 +85,7 @@ pub async fn held_page(State(app): State<Shared>, Owner(owner): Owner) -> Reply<
             section.card {
                 h2 {
                     a.title href=(entry_path(summary.id)) { "Entry " (summary.id) }
-                    span { (summary.total_bytes.map(commas).unwrap_or_default()) " " span.won { (summary.gain.map(signed).unwrap_or_default()) } }
+                    span { (summary.score.map(commas).unwrap_or_default()) " " span.won { (summary.gain.map(signed).unwrap_or_default()) } }
                 }
                 p.quiet { "by " bdi { (summary.author) } " · " (moment(summary.submitted_at)) }
                 @if !summary.note.is_empty() { blockquote.prose { (summary.note) } }

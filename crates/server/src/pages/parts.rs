@@ -66,11 +66,11 @@ pub fn entry_table(entries: &[Summary]) -> Markup {
         table.entries {
             thead { tr {
                 th { "Entry" } th { "Status" } th { "Note" }
-                th.number { "Total" } th.number { "Gain" } th.number { "CPU" }
+                th.number { "Score" } th.number { "Gain" } th.number { "CPU" }
             } }
             tbody { @for entry in entries { (entry_row(entry)) } }
         }
-        @if entries.iter().any(|entry| entry.total_bytes.is_some() && !entry.verified) {
+        @if entries.iter().any(|entry| entry.score.is_some() && !entry.verified) {
             p.quiet { "~ unverified: the size could not count, so the decompressor was not run." }
         }
     }
@@ -88,7 +88,7 @@ fn entry_row(entry: &Summary) -> Markup {
                     @if let Some(kind) = entry.failure { " · " (kind) }
                 }
             }
-            td.number.total { @if let Some(total) = entry.total_bytes { @if !entry.verified { "~" } (commas(total)) } }
+            td.number.total { @if let Some(total) = entry.score { @if !entry.verified { "~" } (commas(total)) } }
             td.number.gain.won[entry.status == Status::Accepted] { (entry.gain.map(signed).unwrap_or_default()) }
             td.number.cpu { (entry.cpu_s.map(seconds).unwrap_or_default()) }
         }

@@ -8,7 +8,8 @@ use std::os::fd::AsFd;
 use arh_contract::config::{Limits, max_archive_bytes};
 use arh_contract::text::commas;
 use arh_contract::{Failure, FaultKind, OrHost, Side, Stage, Watch};
-use arh_sandbox::{Attempt, Blob, BlobWriter, Ending, Executable, Program, Sink, reopen};
+
+use crate::{Attempt, Blob, BlobWriter, Ending, Executable, Program, Sink, reopen};
 
 pub struct Compression<'a> {
     pub compressor: &'a Executable,
