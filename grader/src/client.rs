@@ -53,7 +53,7 @@ impl WorkerClient {
         watch.progress(Stage::Compress, None);
         // A worker runs one compressor at a time.
         card.set_threads(1);
-        if card.counts_compressor() {
+        if card.must_run_compressor() {
             return self.compress_here(card, dataset, watch);
         }
         let started = Instant::now();
@@ -95,7 +95,7 @@ impl WorkerClient {
         })
     }
 
-    /// A worker could send any small file as its compressor, so one that is counted runs on this side.
+    /// A worker could claim any size or speed for its compressor, so one that is counted or timed runs on this side.
     fn compress_here(
         &self,
         card: &mut Scorecard,

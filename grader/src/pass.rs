@@ -190,6 +190,7 @@ fn add<T>(total: &mut Attempt<Vec<f64>>, item: Attempt<T>) -> Result<T, Failure>
     };
     total.usage = total.usage.zip(item.usage).map(sum).or(total.usage).or(item.usage);
     total.own_time = total.own_time.saturating_add(item.own_time);
+    total.waited += item.waited;
     total.first_denied = total.first_denied.take().or(item.first_denied);
     if item.result.is_err() || total.stderr.is_empty() {
         total.stderr = item.stderr;

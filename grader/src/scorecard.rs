@@ -17,6 +17,7 @@ use arh_sandbox::{Attempt, Blob, Executable};
 use crate::archives::Archives;
 use crate::dataset::Dataset;
 use crate::fingerprint::fingerprint;
+use crate::floors::{Floors, Timed};
 use crate::pass::{Pass, Turn};
 use crate::roundtrip::Decompression;
 
@@ -34,6 +35,7 @@ pub struct Scorecard<'a> {
     limits: Limits,
     /// How many items may be under way at once.
     threads: usize,
+    floors: Floors,
     started: Instant,
     is_folder: bool,
     items: Vec<ItemFigures>,
@@ -97,6 +99,7 @@ impl<'a> Scorecard<'a> {
             config,
             limits,
             threads: 1,
+            floors: Floors::Judged,
             started: Instant::now(),
             is_folder: false,
             items: Vec::new(),
@@ -108,6 +111,21 @@ impl<'a> Scorecard<'a> {
     /// Without this, items run one at a time.
     pub fn set_threads(&mut self, threads: usize) {
         self.threads = threads;
+    }
+
+    /// Without this, they are judged.
+    pub fn set_floors(&mut self, floors: Floors) {
+        self.floors = floors;
+    }
+
+    fn floors(&self) -> Floors {
+        if self.result.corpus_pinned { self.floors } else { Floors::Ignored }
+    }
+
+    /// Whether the verdict depends on the compressor itself, and not only on what it made.
+    pub(crate) fn must_run_compressor(&self) -> bool {
+        let is_timed = self.floors() != Floors::Ignored && !self.limits.min_compress_mb_s.is_none();
+        self.counts_compressor() || is_timed
     }
 
     pub fn counts_compressor(&self) -> bool {
@@ -173,7 +191,9 @@ impl<'a> Scorecard<'a> {
         watch: &dyn Watch,
         compress: impl Fn(&Turn) -> Attempt<Blob> + Sync,
     ) -> Attempt<Blob> {
-        let attempt = Archives::make(&self.pass(dataset, Side::Compress, watch), compress);
+        let pass = self.pass(dataset, Side::Compress, watch);
+        let Timed { attempt, mb_s } = pass.timed(self.floors(), |pass| Archives::make(pass, &compress));
+        self.result.secondary.compress_mb_s = mb_s;
         self.denied_to_compressor = attempt.first_denied.clone();
         self.result.secondary.compress_cpu_s = attempt.usage.map(|usage| usage.cpu_s);
         self.result.secondary.compress_peak_mib = attempt.usage.map(|usage| usage.peak_mib);
@@ -231,11 +251,13 @@ impl<'a> Scorecard<'a> {
             Err(error) => Attempt::failed(error.into()),
         };
         let pass = self.pass(dataset, Side::Decompress, watch);
-        let mut attempt = std::thread::scope(|scope| {
+        let floors = self.floors();
+        let Timed { mut attempt, mb_s } = std::thread::scope(|scope| {
             // The blob remembers its hash, which is wanted below.
             scope.spawn(|| files.archive.sha256());
-            self.timed("decompress", || pass.run(decode_item, |_, ()| Ok(())))
+            self.timed("decompress", || pass.timed(floors, |pass| pass.run(decode_item, |_, ()| Ok(()))))
         });
+        self.result.secondary.decompress_mb_s = mb_s;
         self.result.secondary.decompress_cpu_s = attempt.usage.map(|usage| usage.cpu_s);
         self.result.secondary.decompress_peak_mib = attempt.usage.map(|usage| usage.peak_mib);
         self.result.archive_sha256 = Some(files.archive.sha256().or_host("hash the archive")?);

@@ -2,6 +2,7 @@
 
 use arh_api::{EntryView, Overview, SettingsChange, Summary, UnfinishedJob};
 use arh_contract::result::Primary;
+use arh_contract::speed::both_figures;
 use arh_contract::text::{commas, shorten, signed};
 
 use super::result::figures;
@@ -69,15 +70,16 @@ pub fn entry_table(entries: &[Summary]) -> String {
             format!("{}{}", if entry.verified { "" } else { "~" }, commas(score))
         });
         let cpu = entry.cpu_s.map_or_else(String::new, |seconds| format!("{seconds:.2}"));
+        let speeds = both_figures(entry.compress_mb_s, entry.decompress_mb_s);
         let note = shorten(entry.note.lines().next().unwrap_or_default(), NOTE_COLUMN_BYTES);
-        row![entry.id, status, score, entry.gain.map(signed).unwrap_or_default(), cpu, entry.author, note]
+        row![entry.id, status, score, entry.gain.map(signed).unwrap_or_default(), cpu, speeds, entry.author, note]
     };
-    let rows: Vec<_> = [row!["id", "status", "score", "gain", "CPU s", "author", "note"]]
+    let rows: Vec<_> = [row!["id", "status", "score", "gain", "CPU s", "MB/s", "author", "note"]]
         .into_iter()
         .chain(entries.iter().map(line))
         .collect();
     let unverified = entries.iter().any(|entry| entry.score.is_some() && !entry.verified);
-    table("rlrrrll", &rows) + if unverified { "~ unverified: the decompressor was not run\n" } else { "" }
+    table("rlrrrrll", &rows) + if unverified { "~ unverified: the decompressor was not run\n" } else { "" }
 }
 
 pub fn overview(overview: &Overview) -> String {

@@ -4,6 +4,7 @@ use arh_contract::RunResult;
 use arh_contract::config::MetricName;
 use arh_contract::items::CategoryFigures;
 use arh_contract::result::{Primary, Secondary};
+use arh_contract::speed::figure;
 use arh_contract::text::{commas, printable};
 
 use super::table::{row, table};
@@ -51,17 +52,20 @@ fn categories(categories: &[CategoryFigures]) -> String {
     table("lrrrr", &rows)
 }
 
+/// To follow a CPU time. Entries from before speeds were measured have none.
+pub fn speed_clause(mb_s: Option<f64>) -> String {
+    mb_s.map(|mb_s| format!(", {} MB/s", figure(mb_s))).unwrap_or_default()
+}
+
 pub fn figures(figures: &Secondary, score: &Primary, remark: &str) -> String {
     let bytes = |count: Option<u64>| count.map(commas).unwrap_or_default();
-    let used = |cpu_s: Option<f64>, peak_mib: Option<f64>| {
-        cpu_s
-            .zip(peak_mib)
-            .map(|(cpu_s, peak_mib)| format!("{cpu_s:.2} CPU s, {} MiB", commas(peak_mib.ceil() as u64)))
+    let used = |side: &str, cpu_s: Option<f64>, mb_s, peak_mib: Option<f64>| {
+        let peak_mib = commas(peak_mib?.ceil() as u64);
+        Some(format!("{side}: {:.2} CPU s{}, {peak_mib} MiB", cpu_s?, speed_clause(mb_s)))
     };
-    let compress =
-        used(figures.compress_cpu_s, figures.compress_peak_mib).map(|used| format!("compress: {used}"));
+    let compress = used("compress", figures.compress_cpu_s, figures.compress_mb_s, figures.compress_peak_mib);
     let decompress =
-        used(figures.decompress_cpu_s, figures.decompress_peak_mib).map(|used| format!("decompress: {used}"));
+        used("decompress", figures.decompress_cpu_s, figures.decompress_mb_s, figures.decompress_peak_mib);
     let mut rows = vec![
         row!["  archive", bytes(figures.archive_bytes), compress.unwrap_or_default()],
         row!["  decompressor", bytes(figures.decompressor_bytes), decompress.unwrap_or_default()],

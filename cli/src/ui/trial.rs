@@ -2,10 +2,14 @@
 
 use std::collections::HashSet;
 
+use arh_contract::speed::{both_figures, figure};
 use arh_contract::text::{commas, signed};
 use arh_engine::trial::{Look, TrialReport};
 
+use super::result::speed_clause;
 use super::table::{row, table};
+
+const SAFE_MARGIN_PERCENT: f64 = 25.0;
 
 pub fn describe(report: &TrialReport) -> String {
     let beside = report.incumbent.map_or_else(String::new, |id| format!(", beside entry {id}"));
@@ -13,8 +17,11 @@ pub fn describe(report: &TrialReport) -> String {
     let mut text = format!("unofficial, on {parts} of {}{beside}\n", report.corpus);
     text += &warnings(&report.looks);
     match &report.looks[..] {
-        [look] => text += &(prefixes(look) + &outlook(look, report) + &remarks(look)),
-        looks => text += &(sweep(looks) + &looks.iter().map(remarks).collect::<String>()),
+        [look] => text += &(prefixes(look) + &outlook(look, report) + &margins(look, report) + &remarks(look)),
+        looks => {
+            text += &sweep(looks);
+            text.extend(looks.iter().map(|look| margins(look, report) + &remarks(look)));
+        }
     }
     text
 }
@@ -47,21 +54,21 @@ fn prefixes(look: &Look) -> String {
     if look.prefixes.is_empty() {
         return String::new();
     }
-    let usage = |usage: arh_contract::Usage| {
-        format!("{:.2} s, {} MiB", usage.cpu_s, commas(usage.peak_mib.ceil() as u64))
+    let usage = |usage: arh_contract::Usage, mb_s| {
+        format!("{:.2} s{}, {} MiB", usage.cpu_s, speed_clause(mb_s), commas(usage.peak_mib.ceil() as u64))
     };
     let part = if look.prefixes[0].files.is_some() { "sample" } else { "prefix" };
     let mut rows = vec![row![part, "archive", "change", "", "compress", "decompress"]];
     for run in &look.prefixes {
         let change = run.archive_delta.map(signed).unwrap_or_default();
-        let decompress = run.decompress.map_or("not run".into(), usage);
+        let decompress = run.decompress.map_or("not run".into(), |used| usage(used, run.decompress_mb_s));
         let files = run.files.map(|count| format!("{} files, ", commas(count))).unwrap_or_default();
         rows.push(row![
             files + &commas(run.bytes),
             commas(run.archive_bytes),
             change,
             percent(run.archive_delta_percent),
-            usage(run.compress),
+            usage(run.compress, run.compress_mb_s),
             decompress
         ]);
     }
@@ -109,6 +116,33 @@ fn outlook(look: &Look, report: &TrialReport) -> String {
     )
 }
 
+/// How each side that has a floor stands to it, on the longest prefix.
+fn margins(look: &Look, report: &TrialReport) -> String {
+    let Some((run, projected)) = look.longest_prefix().zip(look.projected.as_ref()) else {
+        return String::new();
+    };
+    let sides = [
+        ("compress", run.compress_mb_s, projected.compress_margin_percent, report.min_compress_mb_s),
+        ("decompress", run.decompress_mb_s, projected.decompress_margin_percent, report.min_decompress_mb_s),
+    ];
+    let mut text = String::new();
+    for (side, mb_s, margin, floor) in sides {
+        let Some((mb_s, margin)) = mb_s.zip(margin) else { continue };
+        let (place, advice) = match margin {
+            ..0.0 => ("under", ": too slow"),
+            ..SAFE_MARGIN_PERCENT => ("over", ": too close to be safe"),
+            _ => ("over", ""),
+        };
+        text += &format!(
+            "{}{side}: {} MB/s, {:.0}% {place} its floor of {floor}{advice}\n",
+            with_setting(look),
+            figure(mb_s),
+            margin.abs()
+        );
+    }
+    text
+}
+
 fn sweep(looks: &[Look]) -> String {
     let sizes =
         looks.iter().map(|look| &look.prefixes).max_by_key(|prefixes| prefixes.len()).into_iter().flatten();
@@ -122,7 +156,9 @@ fn sweep(looks: &[Look]) -> String {
             .prefixes
             .iter()
             .flat_map(|run| row![commas(run.archive_bytes), percent(run.archive_delta_percent)]);
-        let cpu = look.longest_prefix().map(|run| format!("{:.2}", run.compress.cpu_s));
+        let cpu = look.longest_prefix().into_iter().flat_map(|run| {
+            row![format!("{:.2}", run.compress.cpu_s), both_figures(run.compress_mb_s, run.decompress_mb_s)]
+        });
         let mark = best.filter(|best| best.defines == look.defines).map(|_| "best".to_owned());
         let setting = if look.defines.is_empty() { "as it is".into() } else { look.defines.join(" ") };
         row![setting, look.decompressor_bytes.map(commas).unwrap_or_default()]
@@ -133,7 +169,7 @@ fn sweep(looks: &[Look]) -> String {
             .collect()
     };
     let rows: Vec<Vec<String>> =
-        [header.chain(row!["CPU s"]).collect()].into_iter().chain(looks.iter().map(line)).collect();
+        [header.chain(row!["CPU s", "MB/s"]).collect()].into_iter().chain(looks.iter().map(line)).collect();
     let unchanged = looks
         .iter()
         .all(|look| look.compressor_sha256.is_some() && look.compressor_sha256 == looks[0].compressor_sha256);

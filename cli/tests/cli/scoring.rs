@@ -24,7 +24,7 @@ fn the_kept_files_are_the_score_and_round_trip_without_arh() {
     assert_eq!(result["decompressor_sha256"], sha256(&decompressor));
     assert_eq!(result["corpus_sha256"], sha256(&fixture.corpus));
     assert_eq!((&result["outcome"], &result["corpus_pinned"]), (&json!("valid"), &json!(true)));
-    assert_eq!(result["secondary"].as_object().unwrap().len(), 6);
+    assert_eq!(result["secondary"].as_object().unwrap().len(), 8);
     let read = |name| serde_json::from_slice::<Value>(&fixture.read(name)).unwrap();
     assert_eq!(read("out/result.json"), result);
     assert_eq!(read("out/items.json"), json!({"schema": 1, "item_scores": [total]}));

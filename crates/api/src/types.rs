@@ -85,6 +85,8 @@ pub struct Summary {
     pub gain: Option<i64>,
     /// Of both sides.
     pub cpu_s: Option<f64>,
+    pub compress_mb_s: Option<f64>,
+    pub decompress_mb_s: Option<f64>,
     pub class: Option<String>,
     #[schema(value_type = Option<String>)]
     pub failure: Option<FailureKind>,
@@ -113,6 +115,8 @@ impl From<&Entry> for Summary {
             verified: entry.is_verified(),
             gain: entry.gain,
             cpu_s: measured.and_then(|measured| measured.cpu_s()),
+            compress_mb_s: measured.and_then(|measured| measured.figures.compress_mb_s),
+            decompress_mb_s: measured.and_then(|measured| measured.figures.decompress_mb_s),
             class: measured.map(|measured| measured.host.class.clone()),
             failure: error.map(|error| error.kind.into()).or(fault.map(|fault| fault.kind.into())),
             author: entry.submission.author.clone(),

@@ -6,7 +6,7 @@ use arh_contract::FaultKind::{self, CompressTimeout, DecompressTimeout};
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
 use arh_contract::{Failure, Fault};
-use arh_engine::{Built, Evaluation, Input, Job, Reuse, Subject, evaluate};
+use arh_engine::{Built, Evaluation, Floors, Input, Job, Reuse, Subject, evaluate};
 use arh_grader::Corpus;
 
 use crate::bench::Bench;
@@ -128,6 +128,7 @@ fn round_trip(
     let limits = Limits { cpu_s, wall_s, max_decompressor_bytes: u64::MAX, ..rules };
     let job = Job {
         limits,
+        floors: Floors::Ignored,
         reuse,
         ..Job::official(bench.audit.challenge, Subject::Built(built), Input::Open(input))
     };

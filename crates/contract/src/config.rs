@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Side;
 use crate::audit::Audit;
+use crate::speed::Floor;
 
 pub const FILE_NAME: &str = "autoresearch.toml";
 pub const ENWIK8_SHA256: &str = "2b49720ec4d78c3c9fabaee6e4179a5e997302b3a70029f30f2d582218c024a8";
@@ -211,6 +212,11 @@ pub struct Limits {
     pub build_cpu_s: u64,
     #[serde(deserialize_with = "cap")]
     pub build_memory_mib: u64,
+    /// Left out at zero, so that released challenges keep their fingerprints.
+    #[serde(skip_serializing_if = "Floor::is_none")]
+    pub min_compress_mb_s: Floor,
+    #[serde(skip_serializing_if = "Floor::is_none")]
+    pub min_decompress_mb_s: Floor,
 }
 
 impl Default for Limits {
@@ -223,6 +229,8 @@ impl Default for Limits {
             max_decompressor_bytes: 16_000_000,
             build_cpu_s: 120,
             build_memory_mib: 4096,
+            min_compress_mb_s: Floor::default(),
+            min_decompress_mb_s: Floor::default(),
         }
     }
 }
@@ -233,6 +241,19 @@ impl Limits {
             Side::Compress => self.compress_memory_mib,
             Side::Decompress => self.decompress_memory_mib,
         }
+    }
+
+    /// The least speed of `side`.
+    pub fn floor(&self, side: Side) -> Floor {
+        match side {
+            Side::Compress => self.min_compress_mb_s,
+            Side::Decompress => self.min_decompress_mb_s,
+        }
+    }
+
+    /// Whether either side has a floor.
+    pub fn has_floor(&self) -> bool {
+        !(self.min_compress_mb_s.is_none() && self.min_decompress_mb_s.is_none())
     }
 
     /// The most that one object file or executable may hold.

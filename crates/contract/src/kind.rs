@@ -27,12 +27,14 @@ pub enum FaultKind {
     CompressCrash,
     CompressCpu,
     CompressTimeout,
+    CompressSlow,
     CompressMemory,
     CompressNotStatic,
     DecompressExit,
     DecompressCrash,
     DecompressCpu,
     DecompressTimeout,
+    DecompressSlow,
     DecompressMemory,
     DecompressorNotStatic,
     DecompressorTooLarge,
@@ -96,12 +98,12 @@ impl FaultKind {
         )
     }
 
-    /// Whether a cap on time may have caused it. Sizes repeat exactly, but such a fault need not.
+    /// Whether a cap on time or a floor may have caused it. Sizes repeat exactly, but such a fault need not.
     pub fn depends_on_time(self) -> bool {
         use FaultKind::*;
         matches!(
             self,
-            BuildLimit | TrainFailed | CompressCpu | CompressTimeout | DecompressCpu | DecompressTimeout
+            BuildLimit | TrainFailed | CompressCpu | CompressTimeout | CompressSlow | DecompressCpu | DecompressTimeout | DecompressSlow
         )
     }
 }

@@ -8,6 +8,7 @@ pub mod items;
 mod kind;
 pub mod recipe;
 pub mod result;
+pub mod speed;
 pub mod text;
 pub mod tree;
 mod usage;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::MetricName;
+use crate::config::{Limits, MetricName};
 use crate::items::{CategoryFigures, ItemFigures, Items, categories};
+use crate::speed::Floor;
 use crate::text::shorten;
 use crate::{Failure, FailureKind, Outcome};
 
@@ -65,11 +66,24 @@ pub struct Secondary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compress_cpu_s: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub compress_mb_s: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub compress_peak_mib: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decompress_cpu_s: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub decompress_mb_s: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub decompress_peak_mib: Option<f64>,
+}
+
+impl Secondary {
+    /// Whether each side that has a floor is known to have reached it.
+    pub fn reaches_floors(&self, limits: &Limits) -> bool {
+        let reaches = |mb_s: Option<f64>, floor: Floor| mb_s >= floor.mb_s();
+        reaches(self.compress_mb_s, limits.min_compress_mb_s)
+            && reaches(self.decompress_mb_s, limits.min_decompress_mb_s)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

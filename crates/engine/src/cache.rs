@@ -50,6 +50,7 @@ impl CacheEntry {
             env!("CARGO_PKG_VERSION"),
             &built.hash,
             &input,
+            &format!("{:?}", job.floors),
             &arh_sandbox::policy::describe(),
             &format!("{limits:?} {:?} {:?} {:?} {take}", job.challenge.config.metric, job.extent, job.mode),
         ]);

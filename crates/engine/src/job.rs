@@ -4,7 +4,7 @@ use std::fs::File;
 
 use arh_contract::config::Limits;
 use arh_contract::{Fault, Tree};
-use arh_grader::{Corpus, Dataset, WorkerClient};
+use arh_grader::{Corpus, Dataset, Floors, WorkerClient};
 
 use crate::built::Built;
 use crate::challenge::{Challenge, Data};
@@ -16,6 +16,7 @@ pub struct Job<'a> {
     pub input: Input<'a>,
     /// The caps on the two programs. A build has the challenge's.
     pub limits: Limits,
+    pub floors: Floors,
     pub extent: Extent<'a>,
     pub mode: Mode,
     pub reuse: Reuse,
@@ -29,6 +30,7 @@ impl<'a> Job<'a> {
             subject,
             input,
             limits: challenge.config.limits,
+            floors: Floors::Judged,
             extent: Extent::RoundTrip,
             mode: Mode::Official,
             reuse: Reuse::Never,

@@ -13,6 +13,7 @@ pub mod private;
 mod run;
 pub mod trial;
 
+pub use arh_grader::Floors;
 pub use arh_harness::slots::set_slots;
 pub use built::Built;
 pub use challenge::{Challenge, Data};

@@ -61,6 +61,7 @@ impl Run<'_> {
         arh_sandbox::check_host()?;
         set_default_slots(&self.job.challenge.config.limits)?;
         self.card.set_threads(slot_count());
+        self.card.set_floors(self.job.floors);
         let dataset = &match self.job.input {
             Input::Open(file) => Dataset::from(file.clone()),
             Input::Set(dataset) => dataset.clone(),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use arh_contract::digest::sha256;
 use arh_contract::result::Host;
 use arh_contract::{Fault, HostError, OrHost, RunResult, Tree, Watch, separate};
-use arh_engine::{Built, Challenge, Data, Evaluation, Extent, Input, Job, Shortcut, Subject, evaluate};
+use arh_engine::{Built, Challenge, Data, Evaluation, Extent, Floors, Input, Job, Shortcut, Subject, evaluate};
 use arh_gate::{Entry, Measurement, Standing};
 use arh_harness::Variant;
 use arh_ledger::{Ledger, Product, Rivals};
@@ -72,14 +72,28 @@ impl Measuring<'_> {
 
         let rivals = self.ledger.rivals().await.map_err(HostError::new)?;
         let shortcuts = rivals.map(|rivals| self.shortcuts(&rivals)).unwrap_or_default();
+        let floors = self.floors(programs.as_deref()).await?;
         let unmeasured = Measurement {
             programs,
             ..Measurement::unverified(fingerprint, self.host.clone(), Default::default())
         };
         self.blocking(move |challenge, watch| {
-            run_of(unmeasured, evaluate_built(challenge, &built, &shortcuts, watch)?)
+            run_of(unmeasured, evaluate_built(challenge, &built, &shortcuts, floors, watch)?)
         })
         .await
+    }
+
+    /// A new round runs the incumbent again, and noise must not unseat it.
+    async fn floors(&self, programs: Option<&str>) -> Result<Floors, HostError> {
+        let limits = &self.ledger.challenge().config.limits;
+        if !self.entry.is_baseline || !limits.has_floor() {
+            return Ok(Floors::Judged);
+        }
+        let earlier = self.ledger.runs_of_same_tree(self.entry).await.map_err(HostError::new)?;
+        let is_proof = |run: &Measurement| {
+            run.verified && run.programs.as_deref() == programs && run.figures.reaches_floors(limits)
+        };
+        Ok(if earlier.iter().any(is_proof) { Floors::Proven } else { Floors::Judged })
     }
 
     /// A run cannot count if it cannot pass, and a ranked entry that is about as good is about as fast.
@@ -164,11 +178,12 @@ fn evaluate_built(
     challenge: &Challenge,
     built: &Result<Built, Fault>,
     shortcuts: &[Shortcut],
+    floors: Floors,
     watch: &dyn Watch,
 ) -> Result<Evaluation, HostError> {
     let subject = built.as_ref().map_or_else(Subject::Refused, Subject::Built);
     let official = Job::official(challenge, subject, Input::Named(&Data::Pinned));
-    evaluate(&Job { extent: Extent::RoundTripUnless(shortcuts), ..official }, watch)
+    evaluate(&Job { extent: Extent::RoundTripUnless(shortcuts), floors, ..official }, watch)
 }
 
 fn run_of(mut measurement: Measurement, evaluation: Evaluation) -> Result<Run, HostError> {

@@ -125,6 +125,25 @@ impl Ledger {
             .await
     }
 
+    /// The runs of the entry's base, and of that one's base, for as long as they have its sources.
+    pub async fn runs_of_same_tree(&self, entry: &Entry) -> Result<Vec<Measurement>> {
+        let read = || async {
+            let mut tx = self.store.read().await?;
+            let mut runs = Vec::new();
+            let mut base = entry.submission.base;
+            while let Some(id) = base {
+                let earlier = tx.entry(id).await?;
+                if earlier.submission.tree != entry.submission.tree {
+                    break;
+                }
+                base = earlier.submission.base;
+                runs.extend(earlier.measurement);
+            }
+            Ok(runs)
+        };
+        self.store.despite_outages(read).await
+    }
+
     /// Keeps a round trip that held, so that a failure in the audit does not lose it.
     pub async fn record_verified_run(&self, started: &Entry, run: Product) -> Result<()> {
         self.record(started, run, Change::Verified).await

@@ -31,7 +31,7 @@ pub use elf::Executable;
 pub use host::{check_cpu, check_host, check_seccomp, host_memory_mib};
 pub use landlock::{landlock_abi, landlock_ruleset};
 pub use observer::is_call_name;
-pub use probe::{check_launch, check_runs};
+pub use probe::{check_launch, check_runs, launch_cpu_s};
 pub use process::prepare_process;
 pub use program::{Attempt, Program};
 pub use report::{Caps, Ending, Report};

@@ -41,6 +41,8 @@ pub struct Attempt<T> {
     pub first_denied: Option<String>,
     /// How long it worked or slept, without the time that the host kept it waiting.
     pub own_time: Duration,
+    /// That time.
+    pub waited: Duration,
 }
 
 impl<T> Attempt<T> {
@@ -50,13 +52,13 @@ impl<T> Attempt<T> {
 
     /// Of no run.
     pub fn of(result: Result<T, Failure>) -> Self {
-        Self { result, usage: None, stderr: Vec::new(), first_denied: None, own_time: Duration::ZERO }
+        Self { result, usage: None, stderr: Vec::new(), first_denied: None, own_time: Duration::ZERO, waited: Duration::ZERO }
     }
 
     /// The same run, with its product made into another.
     pub fn and_then<U>(self, convert: impl FnOnce(T) -> Result<U, Failure>) -> Attempt<U> {
-        let Self { result, usage, stderr, first_denied, own_time } = self;
-        Attempt { result: result.and_then(convert), usage, stderr, first_denied, own_time }
+        let Self { result, usage, stderr, first_denied, own_time, waited } = self;
+        Attempt { result: result.and_then(convert), usage, stderr, first_denied, own_time, waited }
     }
 }
 
@@ -73,6 +75,7 @@ impl Program<'_> {
         };
         Attempt {
             own_time: report.own_time,
+            waited: report.waited,
             result: judge(sink, &report),
             usage: Some(report.usage),
             stderr: report.stderr,

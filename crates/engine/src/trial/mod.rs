@@ -6,7 +6,7 @@ mod sweep;
 use std::cmp::Reverse;
 
 use arh_contract::{Failure, Fault, HostError, Stage, Tree, Watch, separate};
-use arh_grader::Dataset;
+use arh_grader::{Dataset, Floors};
 use arh_harness::{Variant, in_parallel};
 
 use crate::built::Built;
@@ -91,6 +91,7 @@ impl Runs<'_> {
     fn job<'a>(&'a self, built: &'a Built, prefix: &'a Dataset) -> Job<'a> {
         Job {
             mode: Mode::Unofficial,
+            floors: Floors::Ignored,
             ..Job::official(self.challenge, Subject::Built(built), Input::Set(prefix))
         }
     }

@@ -1,6 +1,7 @@
 //! What a trial found. Deltas are against the incumbent; negative is smaller.
 
 use arh_contract::config::MetricName;
+use arh_contract::speed::Floor;
 use arh_contract::text::shorten;
 use arh_contract::{Config, FailureKind, Fault, HostError, OrHost, Usage};
 use arh_grader::Dataset;
@@ -20,6 +21,8 @@ pub struct TrialReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub corpus_files: Option<usize>,
     pub cpu_cap_s: u64,
+    pub min_compress_mb_s: Floor,
+    pub min_decompress_mb_s: Floor,
     /// The entry that the deltas are against, if there is one that runs.
     pub incumbent: Option<u64>,
     /// One for each setting of the sweep.
@@ -59,6 +62,8 @@ pub struct PrefixFigures {
     pub archive_delta_percent: Option<f64>,
     pub compress: Usage,
     pub decompress: Option<Usage>,
+    pub compress_mb_s: Option<f64>,
+    pub decompress_mb_s: Option<f64>,
 }
 
 /// Estimates for the whole corpus, in proportion to the longest prefix.
@@ -67,6 +72,9 @@ pub struct Projection {
     pub compress_cpu_s: f64,
     pub decompress_cpu_s: Option<f64>,
     pub total_delta_percent: Option<f64>,
+    /// How far the side's speed is over its floor, if it has one; negative if under.
+    pub compress_margin_percent: Option<f64>,
+    pub decompress_margin_percent: Option<f64>,
 }
 
 fn file_count(dataset: &Dataset) -> Option<usize> {
@@ -95,6 +103,8 @@ impl PrefixFigures {
             archive_delta_percent: None,
             compress: usage(figures.compress_cpu_s, figures.compress_peak_mib).unwrap_or_default(),
             decompress: usage(figures.decompress_cpu_s, figures.decompress_peak_mib),
+            compress_mb_s: figures.compress_mb_s,
+            decompress_mb_s: figures.decompress_mb_s,
         }
     }
 }
@@ -150,7 +160,8 @@ impl Look {
         if self.failure.is_some() { None } else { self.prefixes.last() }
     }
 
-    fn project(&self, corpus_bytes: u64, metric: MetricName, beside: Option<&Self>) -> Option<Projection> {
+    fn project(&self, corpus_bytes: u64, config: &Config, beside: Option<&Self>) -> Option<Projection> {
+        let metric = config.metric.name;
         let longest = self.longest_prefix()?;
         let scale = corpus_bytes as f64 / longest.bytes.max(1) as f64;
         let total_delta_percent = beside.and_then(Self::longest_prefix).map(|old| {
@@ -158,10 +169,13 @@ impl Look {
             100.0 * (longest.score_at(scale, metric) - before) / before.max(1.0)
         });
         let decompress_cpu_s = longest.decompress.map(|usage| usage.cpu_s * scale);
+        let margin = |mb_s: Option<f64>, floor: Floor| Some(100.0 * (mb_s? / floor.mb_s()? - 1.0));
         Some(Projection {
             compress_cpu_s: longest.compress.cpu_s * scale,
             decompress_cpu_s,
             total_delta_percent,
+            compress_margin_percent: margin(longest.compress_mb_s, config.limits.min_compress_mb_s),
+            decompress_margin_percent: margin(longest.decompress_mb_s, config.limits.min_decompress_mb_s),
         })
     }
 }
@@ -176,7 +190,7 @@ impl TrialReport {
         for look in &mut looks {
             beside.iter().for_each(|(_, incumbent)| look.compare(incumbent));
             look.projected =
-                look.project(corpus.size(), config.metric.name, beside.as_ref().map(|(_, look)| look));
+                look.project(corpus.size(), config, beside.as_ref().map(|(_, look)| look));
         }
         let incumbent = beside.map(|(id, _)| id);
         Self {
@@ -184,6 +198,8 @@ impl TrialReport {
             corpus_bytes: corpus.size(),
             corpus_files: file_count(corpus),
             cpu_cap_s: config.limits.cpu_s,
+            min_compress_mb_s: config.limits.min_compress_mb_s,
+            min_decompress_mb_s: config.limits.min_decompress_mb_s,
             incumbent,
             looks,
         }

@@ -6,7 +6,7 @@ use arh_ledger::Ledger;
 use maud::{Markup, html};
 
 use super::chart::{Axis, Dot, chart};
-use super::parts::{entry_path, seconds};
+use super::parts::{entry_path, seconds, speeds};
 
 /// Of each kind. More would only be a blur.
 const MOST_DOTS: usize = 120;
@@ -61,7 +61,8 @@ fn dots(entries: &[Summary], class: &'static str, x: impl Fn(&Summary) -> Option
     let dot = |entry: &Summary| {
         let score = entry.score?;
         let cpu = entry.cpu_s.map_or("unverified".into(), seconds);
-        let title = format!("Entry {}: {}, {cpu}\n{}", entry.id, commas(score), shorten(&entry.note, 80));
+        let title =
+            format!("Entry {}: {}, {cpu} {}\n{}", entry.id, commas(score), speeds(entry), shorten(&entry.note, 80));
         Some(Dot { x: x(entry)?, y: score as f64, class, link: entry_path(entry.id), title })
     };
     entries.iter().filter_map(dot).collect()

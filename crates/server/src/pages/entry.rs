@@ -2,6 +2,7 @@
 
 use arh_api::{Caller, EntryId, EntryView, Error, Role, Status};
 use arh_contract::items::CategoryFigures;
+use arh_contract::speed::figure;
 use arh_contract::text::{commas, signed};
 use axum::extract::{Path, State};
 use maud::{Markup, html};
@@ -70,9 +71,9 @@ fn verdict(entry: &EntryView, caller: &Caller) -> Markup {
 
 fn figures(entry: &EntryView) -> Markup {
     let EntryView { summary, figures, .. } = entry;
-    let usage = |side: &str, cpu_s: Option<f64>, peak_mib: Option<f64>| match cpu_s.zip(peak_mib) {
+    let usage = |side: &str, cpu_s: Option<f64>, mb_s: Option<f64>, peak_mib: Option<f64>| match cpu_s.zip(peak_mib) {
         Some((cpu_s, peak_mib)) => {
-            html! { (seconds(cpu_s)) " and " (commas(peak_mib.round())) " MiB to " (side) }
+            html! { (seconds(cpu_s)) @if let Some(mb_s) = mb_s { " (" (figure(mb_s)) " MB/s)" } " and " (commas(peak_mib.round())) " MiB to " (side) }
         }
         None => html! { "not run" },
     };
@@ -81,8 +82,8 @@ fn figures(entry: &EntryView) -> Markup {
         section.tiles #figures {
             (tile("Score", summary.score.map(commas), html! { (entry.metric) "; " (trust) }))
             (tile("Gain", summary.gain.map(signed), html! { "on the incumbent of its moment" }))
-            (tile("Archive", figures.archive_bytes.map(commas), usage("compress", figures.compress_cpu_s, figures.compress_peak_mib)))
-            (tile("Decompressor", figures.decompressor_bytes.map(commas), usage("decompress", figures.decompress_cpu_s, figures.decompress_peak_mib)))
+            (tile("Archive", figures.archive_bytes.map(commas), usage("compress", figures.compress_cpu_s, figures.compress_mb_s, figures.compress_peak_mib)))
+            (tile("Decompressor", figures.decompressor_bytes.map(commas), usage("decompress", figures.decompress_cpu_s, figures.decompress_mb_s, figures.decompress_peak_mib)))
         }
     }
 }

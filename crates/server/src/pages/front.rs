@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arh_api::{Author, LogQuery, Overview, Result};
+use arh_contract::Side;
 use arh_contract::config::{ENWIK8_SHA256, MetricName};
 use arh_contract::text::{commas, shorten};
 use arh_ledger::Ledger;
@@ -58,6 +59,10 @@ pub async fn front_page(
             h1 { "The smallest " (counted(config.metric.name)) " for " (config.corpus.name) }
             p.quiet {
                 (commas(config.corpus.bytes)) " bytes, with " (commas(config.limits.cpu_s)) " s of CPU a side. "
+                @for side in [Side::Compress, Side::Decompress] {
+                    @let floor = config.limits.floor(side);
+                    @if !floor.is_none() { "It must " (side) " at " (floor) " or more. " }
+                }
                 @if let Some(at) = config.service.closes_at {
                     strong { (if at <= Timestamp::now() { "Closed at " } else { "Closes at " }) (moment(at)) " UTC." } " "
                 }

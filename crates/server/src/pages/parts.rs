@@ -1,6 +1,7 @@
 //! Small pieces that several pages show.
 
 use arh_api::{EntryId, LogQuery, Status, Summary};
+use arh_contract::speed::both_figures;
 use arh_contract::text::{commas, shorten, signed};
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -50,6 +51,12 @@ pub fn seconds(seconds: f64) -> String {
     format!("{} s", commas(format!("{seconds:.decimals$}")))
 }
 
+/// Of the compressor and the decompressor, or nothing.
+pub fn speeds(entry: &Summary) -> String {
+    let both = both_figures(entry.compress_mb_s, entry.decompress_mb_s);
+    if both.is_empty() { both } else { format!("{both} MB/s") }
+}
+
 /// A headline figure.
 pub fn tile(label: &str, figure: Option<String>, remark: Markup) -> Markup {
     html! {
@@ -90,7 +97,7 @@ fn entry_row(entry: &Summary) -> Markup {
             }
             td.number.total { @if let Some(total) = entry.score { @if !entry.verified { "~" } (commas(total)) } }
             td.number.gain.won[entry.status == Status::Accepted] { (entry.gain.map(signed).unwrap_or_default()) }
-            td.number.cpu { (entry.cpu_s.map(seconds).unwrap_or_default()) }
+            td.number.cpu { (entry.cpu_s.map(seconds).unwrap_or_default()) div { (speeds(entry)) } }
         }
     }
 }
