@@ -6,7 +6,7 @@ use arh_api::EntryId;
 use clap::{Parser, Subcommand};
 
 use crate::verbs::{
-    audit, backup, build, checkout, export, history, init, owner, prune, run, runner, serve, submit, token,
+    audit, backup, build, checkout, compare, export, history, init, owner, prune, run, runner, serve, submit, token,
     trial, verify,
 };
 
@@ -42,6 +42,8 @@ pub enum Verb {
     Verify(verify::Options),
     /// Take a quick, unofficial look at prefixes of the corpus, beside the incumbent
     Try(trial::Options),
+    /// Set an entry beside zstd, xz and the other compressors that are installed
+    Compare(compare::Options),
     /// Submit the sources or a diff, and wait for the verdict
     Submit(submit::Options),
     /// Wait for an entry's verdict

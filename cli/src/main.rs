@@ -6,6 +6,7 @@ mod docker;
 mod exit;
 mod intake;
 mod own_data;
+mod program;
 mod template;
 mod ui;
 mod units;

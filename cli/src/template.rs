@@ -13,7 +13,6 @@ use toml_edit::{DocumentMut, Table, Value, value};
 use crate::own_data::OwnData;
 
 pub const ENWIK8_RULES: &str = include_str!("../templates/autoresearch.toml");
-pub const PROGRAM: &str = include_str!("../templates/PROGRAM.md");
 const CONTRACT: &str = include_str!("../templates/CONTRACT.md");
 static BASELINE: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/src");
 
@@ -67,7 +66,6 @@ fn pin(table: &mut Table, dataset: &Dataset, path: &Path) {
 /// Adds what the challenge lacks. A `src/` that is there is left whole.
 pub fn write_missing(challenge: &Challenge) -> io::Result<()> {
     for (name, text) in [
-        ("PROGRAM.md", PROGRAM),
         ("CONTRACT.md", CONTRACT),
         (".gitignore", ".arh/\n.arh-base\ncompile_flags.txt\n"),
     ] {

@@ -123,6 +123,7 @@ pub fn overview(overview: &Overview) -> String {
         commas(overview.corpus_bytes),
         table("lrl", &rows)
     );
+    text.extend(overview.against_best_peer().map(|standing| standing + "\n"));
     for UnfinishedJob { id, failures, cause, retried } in &overview.unfinished {
         let next = if *retried { "it is retried".into() } else { format!("`arh wait {id}` queues it again") };
         let cause = shorten(cause.lines().next().unwrap_or_default(), CAUSE_BYTES);

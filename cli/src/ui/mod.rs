@@ -1,6 +1,7 @@
 //! All that arh prints. Answers go to stdout, as text or as one JSON document; the rest goes to stderr.
 
 pub mod audit;
+pub mod compare;
 mod drain;
 pub mod entry;
 mod interrupt;

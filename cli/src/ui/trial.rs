@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 
-use arh_contract::speed::{both_figures, figure};
+use arh_contract::speed::{SAFE_MARGIN_PERCENT, both_figures, figure};
 use arh_contract::text::{commas, signed};
 use arh_engine::trial::{Look, TrialReport};
 
 use super::result::speed_clause;
 use super::table::{row, table};
-
-const SAFE_MARGIN_PERCENT: f64 = 25.0;
 
 pub fn describe(report: &TrialReport) -> String {
     let beside = report.incumbent.map_or_else(String::new, |id| format!(", beside entry {id}"));

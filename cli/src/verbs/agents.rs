@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
-use crate::template::PROGRAM;
+use crate::program;
 use crate::ui::{DelayedExit, Ui, entry};
 use crate::units::duration;
 
@@ -34,7 +34,7 @@ pub struct LoopOptions {
 }
 
 pub fn mcp(context: &Context) -> Result<Exit, Stop> {
-    arh_agents::mcp::serve(sessions(context)?, PROGRAM)?;
+    arh_agents::mcp::serve(sessions(context)?, program::without_peers)?;
     Ok(Exit::Good)
 }
 
@@ -46,7 +46,7 @@ pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
         turns: options.count,
         deadline,
         turn_timeout: options.timeout,
-        default_program: PROGRAM,
+        default_program: program::without_peers,
     };
     let turns = plan.run(&sessions, &context.ui)?;
     let overview = sessions.get()?.client.status()?;

@@ -6,7 +6,7 @@ use arh_client::{Folder, LocalClient, Origin};
 use arh_contract::config::{FILE_NAME, MetricName};
 use arh_contract::text::commas;
 use arh_contract::{Config, OrHost, Unwatched};
-use arh_engine::{Challenge, Data};
+use arh_engine::{Challenge, Data, peers};
 use arh_grader::{Dataset, write_atomically};
 use arh_ledger::Ledger;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::exit::{Exit, Stop};
 use crate::intake::Intake;
 use crate::own_data::OwnData;
-use crate::template;
+use crate::{program, template};
 
 /// The default caps suit enwik8. Past twice that, a strong codec no longer fits them.
 const LARGE_CORPUS_BYTES: u64 = 200_000_000;
@@ -83,6 +83,8 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     if server.is_none() {
         start_history(&challenge, context)?;
     }
+    let has_own_data = options.corpus.is_some() || options.sample;
+    describe_challenge(&challenge, has_own_data, context)?;
 
     let document =
         json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned});
@@ -107,6 +109,18 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         )
     });
     Ok(Exit::Good)
+}
+
+/// Measures the peers where that is wanted or was done before, and writes PROGRAM.md for the rules as they are.
+pub fn describe_challenge(challenge: &Challenge, wants_peers: bool, context: &Context) -> Result<(), Stop> {
+    if !wants_peers && !peers::were_measured(challenge) {
+        return Ok(program::renew(challenge, None)?);
+    }
+    let look = peers::take_first_look(challenge, &context.ui.progress)?;
+    if peers::best_peer(challenge).is_none() {
+        context.ui.note("after `arh compare`, `arh status` says how the incumbent stands against zstd and others");
+    }
+    Ok(program::renew(challenge, Some(&look))?)
 }
 
 /// A new history takes `src/` as entry 0, which is then that folder's parent.

@@ -5,6 +5,7 @@ pub mod audit;
 pub mod backup;
 pub mod build;
 pub mod checkout;
+pub mod compare;
 mod doctor;
 pub mod export;
 pub mod history;
@@ -34,6 +35,7 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Run(options) => run::run(options, context),
         Verb::Verify(options) => verify::run(options, context),
         Verb::Try(options) => trial::run(options, context),
+        Verb::Compare(options) => compare::run(options, context),
         Verb::Submit(options) => submit::run(options, context),
         Verb::Wait(options) => submit::wait(options, context),
         Verb::Cancel { id } => submit::cancel(id, context),

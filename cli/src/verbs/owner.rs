@@ -4,6 +4,7 @@ use arh_api::{EntryId, ReviewDecision, RevokeRequest};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::submit::report;
+use super::init::describe_challenge;
 use crate::context::{Context, SourceOptions};
 use crate::exit::{Exit, Stop};
 use crate::ui::revocation;
@@ -75,5 +76,10 @@ pub fn round(options: RoundOptions, context: &Context) -> Result<Exit, Stop> {
         None => None,
     };
     let baseline = context.any_client()?.new_round(tree, &options.note)?;
+    if context.server()?.is_none()
+        && let Err(stop) = describe_challenge(&context.challenge()?, false, context)
+    {
+        context.ui.note(&format!("PROGRAM.md is not renewed: {}", stop.message));
+    }
     Ok(report(&baseline, context))
 }

@@ -3,6 +3,7 @@
 mod audit;
 mod build;
 mod client;
+mod compare;
 mod compose;
 mod contenders;
 mod failures;

@@ -1,12 +1,16 @@
 //! What an agent is told of its challenge.
 
+use arh_contract::Config;
 use arh_engine::Challenge;
 
+/// Writes the page for a challenge that has no PROGRAM.md.
+pub type DefaultProgram = fn(&Config) -> String;
+
 /// The text of PROGRAM.md.
-pub fn program(challenge: &Challenge, default: &str) -> String {
+pub fn program(challenge: &Challenge, default: DefaultProgram) -> String {
     match std::fs::read(challenge.root.join("PROGRAM.md")) {
         Ok(text) => String::from_utf8_lossy(&text).into_owned(),
-        Err(_) => default.into(),
+        Err(_) => default(&challenge.config),
     }
 }
 

@@ -2,10 +2,12 @@
 
 mod client;
 mod error;
+mod peer;
 mod types;
 pub mod wire;
 
 pub use arh_gate::{EntryId, SettingsChange, Status};
 pub use client::Client;
 pub use error::{Error, Result};
+pub use peer::{BestPeer, PeerStanding};
 pub use types::*;

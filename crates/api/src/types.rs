@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::error::{Error, Result};
+use crate::peer::BestPeer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -195,6 +196,8 @@ pub struct Overview {
     pub to_beat: Option<u64>,
     /// A score below this is held for the owner.
     pub held_below: Option<u64>,
+    /// `None` until both it and the incumbent are measured under the present rules.
+    pub best_peer: Option<BestPeer>,
     /// What incumbents gained, in all rounds, without the owner's approval or sign-off.
     pub unreviewed_gain: u64,
     pub entries: u64,
@@ -208,6 +211,13 @@ pub struct Overview {
     pub closes_at: Option<Timestamp>,
     /// The number of the latest event.
     pub seq: u64,
+}
+
+impl Overview {
+    /// How the incumbent stands against the best peer, as a sentence.
+    pub fn against_best_peer(&self) -> Option<String> {
+        Some(self.best_peer.as_ref()?.sentence(self.incumbent.score))
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

@@ -1,6 +1,7 @@
 //! The caller's side of a challenge, whether its history is here or on a server.
 
 mod change;
+pub mod compare;
 pub mod export;
 mod files;
 mod folder;

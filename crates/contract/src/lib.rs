@@ -6,6 +6,7 @@ pub mod digest;
 pub mod failure;
 pub mod items;
 mod kind;
+pub mod ladder;
 pub mod recipe;
 pub mod result;
 pub mod speed;

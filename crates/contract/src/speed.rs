@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::commas;
 
+/// A speed this far over its floor passes on a loaded host too.
+pub const SAFE_MARGIN_PERCENT: f64 = 25.0;
 const MAX_FLOOR: i64 = 1_000_000;
 /// Less work than this is lost in the noise of the launches: for each file, and for all of them.
 const LEAST_FILE_S: f64 = 0.0005;

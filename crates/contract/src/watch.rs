@@ -26,6 +26,8 @@ pub enum Stage {
     AwaitWorker,
     #[strum(to_string = "auditing")]
     Audit,
+    #[strum(to_string = "running other compressors")]
+    Compare,
 }
 
 pub trait Watch: Sync {

@@ -10,6 +10,7 @@ mod evaluation;
 mod job;
 mod overlap;
 pub mod private;
+pub mod peers;
 mod run;
 pub mod trial;
 

@@ -1,7 +1,8 @@
 //! What anyone who follows the challenge may ask. None of it writes, and none of it shows sources.
 
-use arh_api::{Author, EntryId, LogQuery, Notice, Overview, Result, Status, Summary, UnfinishedJob};
-use arh_gate::{Change, Entry, Event, MAX_ERRORS};
+use arh_api::{Author, BestPeer, PeerStanding, EntryId, LogQuery, Notice, Overview, Result, Status, Summary, UnfinishedJob};
+use arh_engine::peers;
+use arh_gate::{Change, Entry, Event, Head, MAX_ERRORS};
 use arh_store::Tx;
 
 use crate::ledger::Ledger;
@@ -35,6 +36,7 @@ impl Ledger {
             held_below: head
                 .standing
                 .map(|standing| standing.incumbent.saturating_sub(standing.most_gain(&config.gate))),
+            best_peer: self.best_peer(&head),
             unreviewed_gain: tx.unreviewed_gain().await?,
             entries: head.entries,
             pending: tx.queue_length().await?,
@@ -44,6 +46,17 @@ impl Ledger {
             closes_at: config.service.closes_at,
             seq: head.seq,
             fingerprint: head.fingerprint,
+        })
+    }
+
+    /// Of held-out files it tells who is ahead, and no figure.
+    fn best_peer(&self, head: &Head) -> Option<BestPeer> {
+        let incumbent = head.standing.filter(|_| !self.needs_new_round(head))?.incumbent;
+        let best = peers::best_peer(&self.challenge)?;
+        Some(BestPeer {
+            name: best.name,
+            score: self.challenge.config.held_out.is_none().then_some(best.score),
+            incumbent: PeerStanding::of(incumbent, best.score),
         })
     }
 

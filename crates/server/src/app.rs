@@ -58,6 +58,11 @@ impl App {
         })
     }
 
+    /// Names the standing in a memo. The best peer is part of it, and changes without an event.
+    pub fn status_question(&self) -> String {
+        format!("status {:?}", arh_engine::peers::best_peer(self.ledger.challenge()))
+    }
+
     pub fn config(&self) -> &Config {
         &self.ledger.challenge().config
     }

@@ -16,6 +16,7 @@ use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
+use crate::instructions::DefaultProgram;
 use crate::SessionCache;
 use answer::Answer;
 use arguments::{Cancel, History, Rules, Show, Sources, Submit, Try, Wait};
@@ -26,7 +27,7 @@ type Reply = Result<Answer, Answer>;
 /// Returns when the client closes its end. Entries that wait are measured all the same.
 ///
 /// `default_program` is for a challenge that has no PROGRAM.md.
-pub fn serve(sessions: SessionCache, default_program: &'static str) -> Result<(), HostError> {
+pub fn serve(sessions: SessionCache, default_program: DefaultProgram) -> Result<(), HostError> {
     // A local client must not be dropped inside another runtime.
     let sessions = Arc::new(sessions);
     let runtime =
@@ -43,7 +44,7 @@ pub fn serve(sessions: SessionCache, default_program: &'static str) -> Result<()
 #[derive(Clone)]
 struct Tools {
     sessions: Arc<SessionCache>,
-    default_program: &'static str,
+    default_program: DefaultProgram,
 }
 
 impl Tools {

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use super::answer::{Answer, MAX_BYTES, Page, fit};
 use super::arguments::{History, Rules, Show, Sources};
-use crate::instructions;
+use crate::instructions::{self, DefaultProgram};
 
 /// More than any answer holds.
 const MAX_ENTRIES: u64 = 500;
 
-pub fn rules(session: &Session, default_program: &str, arguments: Rules) -> Result<Answer> {
+pub fn rules(session: &Session, default_program: DefaultProgram, arguments: Rules) -> Result<Answer> {
     let program = instructions::program(&session.challenge, default_program);
     let rules = instructions::rules(&session.challenge);
     let text = format!("{program}\n## This challenge\n\n```toml\n{rules}```\n");

@@ -12,7 +12,7 @@ use arh_contract::config::FILE_NAME;
 use arh_contract::text::{commas, printable, shorten};
 use arh_contract::tree::FOLDER;
 
-use crate::instructions;
+use crate::instructions::{self, DefaultProgram};
 
 pub const TASK_FILE: &str = "TASK.md";
 const NOTE_FILE: &str = "NOTE.md";
@@ -21,7 +21,7 @@ const HISTORY_NOTE_BYTES: usize = 400;
 const NOTE_BYTES: u64 = 3000;
 
 /// Fills `folder` for one turn, and gives the incumbent that it holds.
-pub fn write(session: &Session, default_program: &str, folder: &Path, timeout: Duration) -> Result<Sources> {
+pub fn write(session: &Session, default_program: DefaultProgram, folder: &Path, timeout: Duration) -> Result<Sources> {
     let client = &*session.client;
     let overview = client.status()?;
     let id = overview.incumbent.id;
@@ -34,9 +34,10 @@ pub fn write(session: &Session, default_program: &str, folder: &Path, timeout: D
     let goal = overview.to_beat.map_or_else(String::new, |to_beat| {
         format!(" A total of {} bytes or less is accepted.", commas(to_beat))
     });
+    let peer = overview.against_best_peer().map(|standing| format!(" {standing}")).unwrap_or_default();
     let task = format!(
         "Make the compressor in src/ smaller on its corpus. PROGRAM.md has the rules, and HISTORY.md what has been tried.\n\n\
-         src/ holds the incumbent, entry {id}.{goal} Work on one idea that has not failed already, and check it with \
+         src/ holds the incumbent, entry {id}.{goal}{peer} Work on one idea that has not failed already, and check it with \
          `arh try`. Write the idea in a sentence or two to {NOTE_FILE}.\n\n\
          When you exit, or after {} minutes, whatever is in src/ is submitted with that note; you need not submit it yourself.\n",
         timeout.as_secs().div_ceil(60)

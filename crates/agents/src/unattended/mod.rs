@@ -15,6 +15,7 @@ use arh_ledger::STATE_FOLDER;
 use serde::Serialize;
 use tempfile::TempDir;
 
+use crate::instructions::DefaultProgram;
 use crate::SessionCache;
 
 pub use command::{CHALLENGE_VARIABLE, Ending};
@@ -29,7 +30,7 @@ pub struct Plan {
     pub deadline: Option<Instant>,
     pub turn_timeout: Duration,
     /// For a challenge that has no PROGRAM.md.
-    pub default_program: &'static str,
+    pub default_program: DefaultProgram,
 }
 
 #[derive(Debug, Serialize)]

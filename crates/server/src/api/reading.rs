@@ -36,7 +36,7 @@ async fn remembered<T: Serialize>(
 /// The incumbent, the size to beat and the queue
 #[utoipa::path(get, path = "/api/status", responses((status = 200, description = "The standing", body = Overview)))]
 pub async fn status(State(app): State<Shared>) -> Reply<Response> {
-    remembered(&app, "status", app.ledger.overview()).await
+    remembered(&app, &app.status_question(), app.ledger.overview()).await
 }
 
 /// Entries, newest first

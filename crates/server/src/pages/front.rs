@@ -52,7 +52,7 @@ pub async fn front_page(
     who: Who,
 ) -> Reply<Markup> {
     let (seq, past) = cache.past.get(&app.ledger, past(app.ledger.clone())).await?;
-    let present = cache.present.get(&app.ledger, "", present(&app.ledger)).await?;
+    let present = cache.present.get(&app.ledger, &app.status_question(), present(&app.ledger)).await?;
     let config = app.config();
     let content = html! {
         section.intro {
@@ -135,6 +135,7 @@ fn headline(overview: &Overview, blocked_reason: Option<String>) -> Markup {
             (tile("Gained", gained.map(commas), progress))
             (tile("Unreviewed", Some(commas(overview.unreviewed_gain)), html! { "gain that nobody approved" }))
         }
+        @if let Some(standing) = overview.against_best_peer() { p.card #peer { (standing) } }
     }
 }
 

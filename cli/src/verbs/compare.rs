@@ -1,0 +1,32 @@
+use arh_api::EntryId;
+use arh_client::compare::Request;
+use arh_engine::peers::{Peer, Row};
+
+use crate::context::Context;
+use crate::exit::{Exit, Stop};
+use crate::ui::compare::{describe, remarks};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// [default: the incumbent]
+    id: Option<EntryId>,
+    /// One more compressor: a shell command from standard input to standard output, which `COMMAND -d` undoes
+    #[arg(long = "peer", value_name = "NAME=COMMAND")]
+    peers: Vec<Peer>,
+    /// Use the held-out files even for an entry that was not accepted
+    #[arg(long)]
+    show_private: bool,
+}
+
+pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
+    let session = context.session()?;
+    let request = Request { id: options.id, more_peers: &options.peers, show_private: options.show_private };
+    let compared = session.compare(&request, &context.ui.progress)?;
+    let rows: Vec<&Row> = [&compared.entry].into_iter().chain(&compared.peers.rows).collect();
+    context.ui.answer(&rows, |rows| describe(&compared, rows, &session.challenge.config));
+    for remark in remarks(&compared.peers) {
+        context.ui.note(&remark);
+    }
+    let is_missed = |peer: &Peer| compared.peers.skipped.iter().any(|(name, _)| *name == peer.name);
+    Ok(if options.peers.iter().any(is_missed) { Exit::Usage } else { Exit::Good })
+}
