@@ -7,6 +7,7 @@ mod exit;
 mod intake;
 mod own_data;
 mod program;
+mod start;
 mod template;
 mod ui;
 mod units;

@@ -4,7 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use arh_contract::OrHost;
+use arh_contract::speed::{Floor, figure, highest_measurable};
+use arh_contract::{OrHost, Side};
 use arh_engine::private::{HELD_OUT_PATH, REST_PATH, record_origins};
 use arh_grader::{Corpus, Dataset};
 
@@ -62,6 +63,19 @@ impl OwnData {
             data.origins.push(corpus.into());
         }
         Ok(data)
+    }
+
+    /// Refuses a floor at which the work on a set would be lost in the noise of its launches.
+    pub fn check_measurable(&self, floors: &[(Side, Floor)]) -> Result<(), Stop> {
+        let sets = [&self.public].into_iter().chain(&self.held_out);
+        let highest = sets.map(|set| highest_measurable(set.size(), set.items().len())).fold(f64::MAX, f64::min);
+        match floors.iter().find(|(_, floor)| f64::from(*floor) > highest) {
+            Some((side, _)) => Err(Stop::usage(format!(
+                "these files are too small to measure a speed over {} MB/s; lower --min-{side}-mb-s, or use larger files",
+                figure(highest)
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// From the challenge's folder.

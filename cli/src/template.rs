@@ -3,18 +3,18 @@
 use std::path::Path;
 use std::{fs, io};
 
+use arh_contract::Side;
 use arh_contract::config::MetricName;
+use arh_contract::speed::Floor;
 use arh_engine::Challenge;
 use arh_engine::private::{HELD_OUT_PATH, REST_PATH};
 use arh_grader::Dataset;
-use include_dir::{Dir, include_dir};
 use toml_edit::{DocumentMut, Table, Value, value};
 
 use crate::own_data::OwnData;
 
 pub const ENWIK8_RULES: &str = include_str!("../templates/autoresearch.toml");
 const CONTRACT: &str = include_str!("../templates/CONTRACT.md");
-static BASELINE: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/src");
 
 /// At the default step, no gain is large enough to be held: a night's run does not wait for its owner.
 const UNATTENDED_K: i64 = 200;
@@ -22,11 +22,14 @@ const UNATTENDED_K: i64 = 200;
 /// The cap where there are held-out files. It leaves room for code and tables, but not for the public files.
 const SMALL_DECOMPRESSOR_BYTES: i64 = 256_000;
 
-/// enwik8's rules, changed for another metric or for other data.
-pub fn rules(data: Option<&OwnData>, metric: MetricName) -> String {
+/// enwik8's rules, changed for other data, another metric or floors.
+pub fn rules(data: Option<&OwnData>, metric: MetricName, floors: &[(Side, Floor)]) -> String {
     let mut rules: DocumentMut = ENWIK8_RULES.parse().expect("the shipped rules are TOML");
     if metric != MetricName::default() {
         rules["metric"]["name"] = value(metric.to_string());
+    }
+    for (side, floor) in floors {
+        rules["limits"][&format!("min_{side}_mb_s")] = value(f64::from(*floor));
     }
     if let Some(data) = data {
         fit_to(data, &mut rules);
@@ -63,7 +66,7 @@ fn pin(table: &mut Table, dataset: &Dataset, path: &Path) {
     table["sha256"] = value(dataset.sha256());
 }
 
-/// Adds what the challenge lacks. A `src/` that is there is left whole.
+/// Adds the fixed files that the challenge lacks.
 pub fn write_missing(challenge: &Challenge) -> io::Result<()> {
     for (name, text) in [
         ("CONTRACT.md", CONTRACT),
@@ -73,14 +76,6 @@ pub fn write_missing(challenge: &Challenge) -> io::Result<()> {
         if !path.exists() {
             fs::write(path, text)?;
         }
-    }
-    if !challenge.src().exists() {
-        // Renamed into place, so that an interrupted init leaves no half of a baseline to be kept.
-        let staging = tempfile::tempdir_in(&challenge.root)?;
-        let sources = staging.path().join("src");
-        fs::create_dir(&sources)?;
-        BASELINE.extract(&sources)?;
-        fs::rename(sources, challenge.src())?;
     }
     Ok(())
 }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use arh_api::Client;
 use arh_client::{Folder, LocalClient, Origin};
 use arh_contract::config::{FILE_NAME, MetricName};
+use arh_contract::speed::Floor;
 use arh_contract::text::commas;
-use arh_contract::{Config, OrHost, Unwatched};
+use arh_contract::{Config, OrHost, Side, Unwatched};
 use arh_engine::{Challenge, Data, peers};
 use arh_grader::{Dataset, write_atomically};
 use arh_ledger::Ledger;
@@ -17,6 +18,7 @@ use crate::context::Context;
 use crate::exit::{Exit, Stop};
 use crate::intake::Intake;
 use crate::own_data::OwnData;
+use crate::start::{self, Start};
 use crate::{program, template};
 
 /// The default caps suit enwik8. Past twice that, a strong codec no longer fits them.
@@ -42,6 +44,29 @@ pub struct Options {
     /// Take only the first N bytes of FILE, such as 10M
     #[arg(long, value_name = "N", requires = "corpus", value_parser = crate::units::byte_count)]
     slice: Option<u64>,
+    /// The least speed of the compressor, in millions of input bytes for each CPU second
+    #[arg(long, value_name = "N")]
+    min_compress_mb_s: Option<Floor>,
+    /// The least speed of the decompressor, likewise
+    #[arg(long, value_name = "N")]
+    min_decompress_mb_s: Option<Floor>,
+    #[arg(long, value_name = "NAME|DIR", help = start_help())]
+    start: Option<PathBuf>,
+}
+
+impl Options {
+    fn floors(&self) -> Vec<(Side, Floor)> {
+        let sides = [(Side::Compress, self.min_compress_mb_s), (Side::Decompress, self.min_decompress_mb_s)];
+        sides.into_iter().filter_map(|(side, floor)| Some((side, floor?))).collect()
+    }
+}
+
+fn start_help() -> String {
+    format!(
+        "The first codec: a folder of sources, or one of {} [default: with a folder or a floor, the one that is \
+         smallest within the floors; else mixer]",
+        start::names()
+    )
 }
 
 fn metric_name() -> impl TypedValueParser<Value = MetricName> {
@@ -51,19 +76,25 @@ fn metric_name() -> impl TypedValueParser<Value = MetricName> {
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let root = &options.target;
     let server = context.server()?;
-    if server.is_some() && (options.corpus.is_some() || options.sample || options.metric.is_some()) {
+    let floors = options.floors();
+    let has_own_data = options.corpus.is_some() || options.sample;
+    let has_own_rules = options.metric.is_some() || !floors.is_empty() || options.start.is_some();
+    if server.is_some() && (has_own_data || has_own_rules) {
         return Err(Stop::usage(
-            "--corpus, --sample and --metric make a challenge of your own; unset ARH_SERVER for that",
+            "--corpus, --sample, --metric, --start and floors make a challenge of your own; unset ARH_SERVER for that",
         ));
     }
+    let named_start = options.start.as_deref().map(|name| Start::named(name, root)).transpose()?;
     let intake = Intake::new(root, &context.ui);
     let data = own_data(&options, &intake, context)?;
     let writing = format!("write the challenge in {}", root.display());
     let existed = root.join(FILE_NAME).exists();
+    let is_new_folder = !root.exists();
     if let Some(server) = &server {
         server.join(root)?;
     } else if !existed {
-        let rules = template::rules(data.as_ref(), metric(&options, data.as_ref())?);
+        data.iter().try_for_each(|data| data.check_measurable(&floors))?;
+        let rules = template::rules(data.as_ref(), metric(&options, data.as_ref())?, &floors);
         Config::parse(&rules).map_err(|reason| Stop::usage(format!("rename the corpus: {reason}")))?;
         fs::create_dir_all(root).or_host(&writing)?;
         data.iter().try_for_each(|data| data.store(root))?;
@@ -72,22 +103,30 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let challenge = Challenge::open(&root.canonicalize().or_host(&writing)?)?;
     let pinned = &challenge.config.corpus;
     let has_other_metric = options.metric.is_some_and(|wanted| wanted != challenge.config.metric.name);
-    if has_other_metric || data.is_some_and(|data| !is_pinned(&data, &challenge.config)) {
+    let has_other_floor = floors.iter().any(|(side, wanted)| *wanted != challenge.config.limits.floor(*side));
+    if has_other_metric || has_other_floor || data.is_some_and(|data| !is_pinned(&data, &challenge.config)) {
         let root = root.display();
         return Err(Stop::usage(format!(
             "{root} already holds a challenge on {}, which was kept; name a new folder",
             pinned.name
         )));
     }
+    let start = start::write_missing(&challenge, named_start, &context.ui.progress).inspect_err(|_| {
+        // Rules that stayed would refuse the next try, with other floors.
+        if is_new_folder {
+            let _ = fs::remove_dir_all(root);
+        } else if !existed {
+            let _ = fs::remove_file(root.join(FILE_NAME));
+        }
+    })?;
     template::write_missing(&challenge).or_host(&writing)?;
     if server.is_none() {
         start_history(&challenge, context)?;
     }
-    let has_own_data = options.corpus.is_some() || options.sample;
     describe_challenge(&challenge, has_own_data, context)?;
 
     let document =
-        json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned});
+        json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned, "start": start});
     context.ui.answer(&document, |_| {
         let verb = if server.is_some() {
             "Fetched"
@@ -100,8 +139,9 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         let held_out = challenge.config.held_out.as_ref();
         let held_out =
             held_out.map(|pin| format!(", and {} more held out", commas(pin.bytes))).unwrap_or_default();
+        let start = start.as_ref().map(|name| format!(" It starts from {name}.")).unwrap_or_default();
         format!(
-            "{verb} the challenge in {}, on {} ({} bytes{held_out}).\n\
+            "{verb} the challenge in {}, on {} ({} bytes{held_out}).{start}\n\
              There, read PROGRAM.md, edit src/, and use `arh try` and `arh submit`.{remark}",
             root.display(),
             pinned.name,

@@ -14,7 +14,7 @@ use crate::challenge::{Challenge, Data};
 use crate::evaluate::evaluate;
 use crate::job::{Extent, Input, Job, Mode, Reuse, Subject};
 
-pub use report::{Look, PrefixFigures, Projection, TrialReport};
+pub use report::{Look, PrefixFigures, Projection, TrialReport, projected_score};
 pub use sweep::Sweep;
 
 /// One prefix misleads: a gain can grow or vanish with the size.

@@ -81,13 +81,17 @@ fn file_count(dataset: &Dataset) -> Option<usize> {
     dataset.is_folder().then(|| dataset.items().len())
 }
 
+/// On `scale` times the data. The archives grow with it; the programs and a mean ratio do not.
+pub fn projected_score(metric: MetricName, score: u64, archive_bytes: u64, scale: f64) -> f64 {
+    match metric {
+        MetricName::MeanRatioPpm => score as f64,
+        _ => score as f64 + archive_bytes as f64 * (scale - 1.0),
+    }
+}
+
 impl PrefixFigures {
-    /// The archives grow with the data. The programs and a mean ratio do not.
     fn score_at(&self, scale: f64, metric: MetricName) -> f64 {
-        match metric {
-            MetricName::MeanRatioPpm => self.score as f64,
-            _ => self.score as f64 + self.archive_bytes as f64 * (scale - 1.0),
-        }
+        projected_score(metric, self.score, self.archive_bytes, scale)
     }
 
     fn new(prefix: &Dataset, evaluation: &Evaluation) -> Self {

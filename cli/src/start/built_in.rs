@@ -1,0 +1,53 @@
+//! The codecs that arh carries. `templates/` links to their folders, so there is one copy of each.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use arh_contract::Tree;
+use arh_contract::tree::check_path;
+use include_dir::{Dir, DirEntry, include_dir};
+
+static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+const SETTINGS: &str = "common/settings.h";
+
+pub static BASELINE: &BuiltIn = &BUILT_IN[0];
+pub static BUILT_IN: &[BuiltIn] = &[
+    BuiltIn { name: "mixer", folder: "src", switches: &[], top_mb_s: 10.0 },
+    BuiltIn { name: "summit", folder: "contenders/summit", switches: &[], top_mb_s: 5.0 },
+    BuiltIn { name: "summit-fast", folder: "contenders/summit", switches: &["FAST"], top_mb_s: 40.0 },
+];
+
+pub struct BuiltIn {
+    pub name: &'static str,
+    folder: &'static str,
+    /// Macros of its settings that are turned from 0 to 1.
+    switches: &'static [&'static str],
+    /// Well over the speed of either side on ordinary data. For a higher floor, it is not worth building.
+    pub top_mb_s: f64,
+}
+
+impl BuiltIn {
+    pub fn tree(&self) -> Tree {
+        let mut files = BTreeMap::new();
+        let folder = TEMPLATES.get_dir(self.folder).expect("a built-in codec has a folder");
+        collect(folder, folder.path(), &mut files);
+        for switch in self.switches {
+            let settings = files.get_mut(SETTINGS).expect("a codec with switches has settings");
+            let text = String::from_utf8_lossy(settings);
+            *settings = text.replace(&format!("#define {switch} 0"), &format!("#define {switch} 1")).into();
+        }
+        Tree::new(files, u64::MAX).expect("a built-in codec is a tree")
+    }
+}
+
+fn collect(folder: &Dir, root: &Path, files: &mut BTreeMap<String, Vec<u8>>) {
+    for entry in folder.entries() {
+        let path = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy();
+        match entry {
+            // A checkout may hold an editor's hidden files.
+            _ if check_path(&path).is_err() => {}
+            DirEntry::Dir(inner) => collect(inner, root, files),
+            DirEntry::File(file) => _ = files.insert(path.into(), file.contents().into()),
+        }
+    }
+}
