@@ -6,8 +6,8 @@ use arh_api::EntryId;
 use clap::{Parser, Subcommand};
 
 use crate::verbs::{
-    audit, backup, build, checkout, compare, export, history, init, owner, prune, run, runner, serve, submit, token,
-    trial, verify,
+    audit, backup, build, checkout, compare, export, history, init, owner, prune, run, runner, serve, submit,
+    token, trial, verify,
 };
 
 const EXIT_STATUSES: &str = "\

@@ -68,7 +68,8 @@ impl OwnData {
     /// Refuses a floor at which the work on a set would be lost in the noise of its launches.
     pub fn check_measurable(&self, floors: &[(Side, Floor)]) -> Result<(), Stop> {
         let sets = [&self.public].into_iter().chain(&self.held_out);
-        let highest = sets.map(|set| highest_measurable(set.size(), set.items().len())).fold(f64::MAX, f64::min);
+        let highest =
+            sets.map(|set| highest_measurable(set.size(), set.items().len())).fold(f64::MAX, f64::min);
         match floors.iter().find(|(_, floor)| f64::from(*floor) > highest) {
             Some((side, _)) => Err(Stop::usage(format!(
                 "these files are too small to measure a speed over {} MB/s; lower --min-{side}-mb-s, or use larger files",

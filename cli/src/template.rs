@@ -68,10 +68,7 @@ fn pin(table: &mut Table, dataset: &Dataset, path: &Path) {
 
 /// Adds the fixed files that the challenge lacks.
 pub fn write_missing(challenge: &Challenge) -> io::Result<()> {
-    for (name, text) in [
-        ("CONTRACT.md", CONTRACT),
-        (".gitignore", ".arh/\n.arh-base\ncompile_flags.txt\n"),
-    ] {
+    for (name, text) in [("CONTRACT.md", CONTRACT), (".gitignore", ".arh/\n.arh-base\ncompile_flags.txt\n")] {
         let path = challenge.root.join(name);
         if !path.exists() {
             fs::write(path, text)?;

@@ -89,10 +89,9 @@ impl Pass<'_> {
         };
         let mut evidence = Evidence::default();
         loop {
-            let mut timed = self.between_launches(&run).unwrap_or_else(|error| Timed {
-                attempt: Attempt::failed(error.into()),
-                mb_s: None,
-            });
+            let mut timed = self
+                .between_launches(&run)
+                .unwrap_or_else(|error| Timed { attempt: Attempt::failed(error.into()), mb_s: None });
             let Some((mb_s, usage)) = timed.mb_s.zip(timed.attempt.usage) else { return timed };
             evidence.add(mb_s, usage.cpu_s, timed.attempt.waited.as_secs_f64());
             match evidence.verdict(floor_mb_s, floors) {

@@ -5,7 +5,8 @@ use arh_contract::text::commas;
 use arh_contract::{Config, ladder};
 use arh_engine::peers::FirstLook;
 
-const COMPARE: &str = "`arh compare` sets the incumbent beside the compressors that are installed, with their speeds.\n";
+const COMPARE: &str =
+    "`arh compare` sets the incumbent beside the compressors that are installed, with their speeds.\n";
 
 pub fn sizes(config: &Config, peers: Option<&FirstLook>) -> String {
     let table = match peers.filter(|peers| !peers.rows.is_empty()) {
@@ -33,7 +34,10 @@ fn enwik8() -> String {
 fn measured(config: &Config, peers: &FirstLook) -> String {
     let files = match peers.files.sha256() == config.corpus.sha256 {
         true => "the whole corpus".into(),
-        false => format!("a sample of {} bytes of the corpus, one of those that `arh try` takes", commas(peers.files.size())),
+        false => format!(
+            "a sample of {} bytes of the corpus, one of those that `arh try` takes",
+            commas(peers.files.size())
+        ),
     };
     let mut text = format!(
         "Other compressors reach these on {files}.\nTheir own programs are not counted.\n\n\

@@ -11,7 +11,9 @@ pub fn task(config: &Config) -> String {
     let metric = config.metric.name;
     let counted = match metric {
         MetricName::TotalBytes => "the size of the archives plus the size of the decompressor",
-        MetricName::HutterBytes => "the size of the archives plus the sizes of the compressor and the decompressor",
+        MetricName::HutterBytes => {
+            "the size of the archives plus the sizes of the compressor and the decompressor"
+        }
         MetricName::ArchiveBytes => "the size of the archives alone",
         MetricName::MeanRatioPpm => {
             "archive over input, in millionths. It is averaged over the files that are not empty in\n\
@@ -23,7 +25,9 @@ pub fn task(config: &Config) -> String {
             "**The gate scores other files of the same kind, which you never see.** Tables in the decompressor are fair within\n\
              its cap, but learning the public files by heart gains nothing."
         }
-        None => "Fitting the codec to this corpus is fair, and so is data inside the decompressor, because it is counted.",
+        None => {
+            "Fitting the codec to this corpus is fair, and so is data inside the decompressor, because it is counted."
+        }
     };
     format!(
         "# Your task: make the corpus smaller\n\n\
@@ -38,7 +42,8 @@ pub fn caps(config: &Config) -> String {
     let limits = &config.limits;
     let mut floors = String::new();
     for side in [Side::Compress, Side::Decompress].into_iter().filter(|side| !limits.floor(*side).is_none()) {
-        floors += &format!("| **The speed of `{side}`** | **at least {}** | `{side}_slow` |\n", limits.floor(side));
+        floors +=
+            &format!("| **The speed of `{side}`** | **at least {}** | `{side}_slow` |\n", limits.floor(side));
     }
     let about_floors = match limits.has_floor() {
         true => format!(

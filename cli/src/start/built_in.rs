@@ -15,6 +15,7 @@ pub static BUILT_IN: &[BuiltIn] = &[
     BuiltIn { name: "mixer", folder: "src", switches: &[], top_mb_s: 10.0 },
     BuiltIn { name: "summit", folder: "contenders/summit", switches: &[], top_mb_s: 5.0 },
     BuiltIn { name: "summit-fast", folder: "contenders/summit", switches: &["FAST"], top_mb_s: 40.0 },
+    BuiltIn { name: "fields", folder: "contenders/fields", switches: &[], top_mb_s: 1000.0 },
 ];
 
 pub struct BuiltIn {

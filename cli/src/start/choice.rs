@@ -75,10 +75,11 @@ pub fn smallest_within_floors(challenge: &Challenge, watch: &dyn Watch) -> Resul
 
 impl Sampling<'_> {
     fn best_showing(&self, codec: &BuiltIn) -> Result<Result<Showing, Fault>, HostError> {
-        let built = match separate(Built::new(self.challenge, &codec.tree(), &Variant::default(), self.watch))? {
-            Ok(built) => built,
-            Err(fault) => return Ok(Err(fault)),
-        };
+        let built =
+            match separate(Built::new(self.challenge, &codec.tree(), &Variant::default(), self.watch))? {
+                Ok(built) => built,
+                Err(fault) => return Ok(Err(fault)),
+            };
         let mut best = self.run(&built)?;
         for _ in 1..MAX_RUNS {
             let Ok(known) = &best else { break };
@@ -100,7 +101,11 @@ impl Sampling<'_> {
         let job = Job {
             limits: Limits { cpu_s: MAX_CPU_S, ..limits },
             floors: Floors::Ignored,
-            extent: if limits.min_decompress_mb_s.is_none() { Extent::CompressOnly } else { Extent::RoundTrip },
+            extent: if limits.min_decompress_mb_s.is_none() {
+                Extent::CompressOnly
+            } else {
+                Extent::RoundTrip
+            },
             ..Job::official(self.challenge, Subject::Built(built), Input::Set(&self.sample))
         };
         let evaluation = evaluate(&job, self.watch)?;
@@ -109,7 +114,8 @@ impl Sampling<'_> {
         }
         let scale = config.corpus.bytes as f64 / self.sample.size().max(1) as f64;
         let archive_bytes = evaluation.figures.archive_bytes.unwrap_or_default();
-        let score = projected_score(config.metric.name, evaluation.score().unwrap_or_default(), archive_bytes, scale);
+        let score =
+            projected_score(config.metric.name, evaluation.score().unwrap_or_default(), archive_bytes, scale);
 
         let figures = evaluation.figures;
         let cap_mb_s = config.corpus.bytes as f64 / 1e6 / limits.cpu_s as f64;

@@ -30,7 +30,9 @@ impl Start {
     pub fn named(name: &Path, root: &Path) -> Result<Self, Stop> {
         let start = match BUILT_IN.iter().find(|codec| name.as_os_str() == codec.name) {
             Some(codec) => codec.into(),
-            None if name.join("compress").is_dir() => Self { name: name.display().to_string(), tree: load(name)? },
+            None if name.join("compress").is_dir() => {
+                Self { name: name.display().to_string(), tree: load(name)? }
+            }
             None => {
                 return Err(Stop::usage(format!(
                     "--start {} is neither a built-in codec ({}) nor a folder of sources, with compress/ in it",
@@ -55,7 +57,11 @@ fn load(folder: &Path) -> Result<Tree, Stop> {
 }
 
 /// Gives the name of the codec that it wrote. A `src/` that is there is left whole.
-pub fn write_missing(challenge: &Challenge, named: Option<Start>, watch: &dyn Watch) -> Result<Option<String>, Stop> {
+pub fn write_missing(
+    challenge: &Challenge,
+    named: Option<Start>,
+    watch: &dyn Watch,
+) -> Result<Option<String>, Stop> {
     if challenge.src().exists() {
         return Ok(None);
     }
@@ -63,7 +69,9 @@ pub fn write_missing(challenge: &Challenge, named: Option<Start>, watch: &dyn Wa
     let is_folder = config.corpus.path.as_deref().is_some_and(Path::is_dir);
     let start = match named {
         Some(start) => start,
-        None if is_folder || config.limits.has_floor() => choice::smallest_within_floors(challenge, watch)?.into(),
+        None if is_folder || config.limits.has_floor() => {
+            choice::smallest_within_floors(challenge, watch)?.into()
+        }
         None => BASELINE.into(),
     };
     // Renamed into place, so that an interrupted init leaves no half of a codec to be kept.

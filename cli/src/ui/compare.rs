@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use arh_client::compare::Compared;
-use arh_contract::config::MetricName;
 use arh_contract::Config;
+use arh_contract::config::MetricName;
 use arh_contract::speed::{Floor, figure};
 use arh_contract::text::commas;
 use arh_engine::peers::{Comparison, Row, Skip};
@@ -31,7 +31,8 @@ pub fn describe(compared: &Compared, rows: &[&Row], config: &Config) -> String {
             speed(peer.decompress_mb_s, limits.min_decompress_mb_s)
         ]
     };
-    let mut lines = vec![row!["", metric, "to entry", "archives", "extra", "compress MB/s", "decompress MB/s"]];
+    let mut lines =
+        vec![row!["", metric, "to entry", "archives", "extra", "compress MB/s", "decompress MB/s"]];
     lines.extend(rows.iter().map(line));
 
     let mut text = format!("On {what} ({} bytes)\n{}", commas(files.size()), table("lrrrrrr", &lines));

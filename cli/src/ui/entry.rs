@@ -72,7 +72,16 @@ pub fn entry_table(entries: &[Summary]) -> String {
         let cpu = entry.cpu_s.map_or_else(String::new, |seconds| format!("{seconds:.2}"));
         let speeds = both_figures(entry.compress_mb_s, entry.decompress_mb_s);
         let note = shorten(entry.note.lines().next().unwrap_or_default(), NOTE_COLUMN_BYTES);
-        row![entry.id, status, score, entry.gain.map(signed).unwrap_or_default(), cpu, speeds, entry.author, note]
+        row![
+            entry.id,
+            status,
+            score,
+            entry.gain.map(signed).unwrap_or_default(),
+            cpu,
+            speeds,
+            entry.author,
+            note
+        ]
     };
     let rows: Vec<_> = [row!["id", "status", "score", "gain", "CPU s", "MB/s", "author", "note"]]
         .into_iter()

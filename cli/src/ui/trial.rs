@@ -15,7 +15,9 @@ pub fn describe(report: &TrialReport) -> String {
     let mut text = format!("unofficial, on {parts} of {}{beside}\n", report.corpus);
     text += &warnings(&report.looks);
     match &report.looks[..] {
-        [look] => text += &(prefixes(look) + &outlook(look, report) + &margins(look, report) + &remarks(look)),
+        [look] => {
+            text += &(prefixes(look) + &outlook(look, report) + &margins(look, report) + &remarks(look))
+        }
         looks => {
             text += &sweep(looks);
             text.extend(looks.iter().map(|look| margins(look, report) + &remarks(look)));

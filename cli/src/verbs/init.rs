@@ -125,8 +125,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     }
     describe_challenge(&challenge, has_own_data, context)?;
 
-    let document =
-        json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned, "start": start});
+    let document = json!({"folder": challenge.root.display().to_string(), "created": !existed, "corpus": pinned, "start": start});
     context.ui.answer(&document, |_| {
         let verb = if server.is_some() {
             "Fetched"
@@ -158,7 +157,9 @@ pub fn describe_challenge(challenge: &Challenge, wants_peers: bool, context: &Co
     }
     let look = peers::take_first_look(challenge, &context.ui.progress)?;
     if peers::best_peer(challenge).is_none() {
-        context.ui.note("after `arh compare`, `arh status` says how the incumbent stands against zstd and others");
+        context
+            .ui
+            .note("after `arh compare`, `arh status` says how the incumbent stands against zstd and others");
     }
     Ok(program::renew(challenge, Some(&look))?)
 }

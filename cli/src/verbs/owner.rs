@@ -3,8 +3,8 @@
 use arh_api::{EntryId, ReviewDecision, RevokeRequest};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::submit::report;
 use super::init::describe_challenge;
+use super::submit::report;
 use crate::context::{Context, SourceOptions};
 use crate::exit::{Exit, Stop};
 use crate::ui::revocation;

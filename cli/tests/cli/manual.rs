@@ -67,6 +67,16 @@ fn the_guide_to_training() {
 }
 
 #[test]
+fn the_guide_to_peers() {
+    follow("docs/compare.md").says("the best peer").says("fast gzip");
+}
+
+#[test]
+fn the_guide_to_speed_floors() {
+    follow("docs/speed.md").says("its floor of 0.05 MB/s");
+}
+
+#[test]
 fn every_link_between_pages_leads_somewhere() {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let others = ["README.md", "sample/README.md"].map(|name| repository().join(name));

@@ -30,7 +30,9 @@ impl Session {
     /// Held-out files are used only in the owner's own folder.
     pub fn compare(&self, request: &Request, watch: &dyn Watch) -> Result<Compared> {
         if request.show_private && self.is_remote {
-            return Err(Error::Usage("--show-private works only in the owner's folder, without ARH_SERVER".into()));
+            return Err(Error::Usage(
+                "--show-private works only in the owner's folder, without ARH_SERVER".into(),
+            ));
         }
         let overview = self.client.status()?;
         let entry = self.client.show(request.id.unwrap_or(overview.incumbent.id))?;

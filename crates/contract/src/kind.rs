@@ -103,7 +103,14 @@ impl FaultKind {
         use FaultKind::*;
         matches!(
             self,
-            BuildLimit | TrainFailed | CompressCpu | CompressTimeout | CompressSlow | DecompressCpu | DecompressTimeout | DecompressSlow
+            BuildLimit
+                | TrainFailed
+                | CompressCpu
+                | CompressTimeout
+                | CompressSlow
+                | DecompressCpu
+                | DecompressTimeout
+                | DecompressSlow
         )
     }
 }

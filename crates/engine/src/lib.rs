@@ -9,8 +9,8 @@ mod evaluate;
 mod evaluation;
 mod job;
 mod overlap;
-pub mod private;
 pub mod peers;
+pub mod private;
 mod run;
 pub mod trial;
 

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use arh_contract::digest::sha256;
 use arh_contract::result::Host;
 use arh_contract::{Fault, HostError, OrHost, RunResult, Tree, Watch, separate};
-use arh_engine::{Built, Challenge, Data, Evaluation, Extent, Floors, Input, Job, Shortcut, Subject, evaluate};
+use arh_engine::{
+    Built, Challenge, Data, Evaluation, Extent, Floors, Input, Job, Shortcut, Subject, evaluate,
+};
 use arh_gate::{Entry, Measurement, Standing};
 use arh_harness::Variant;
 use arh_ledger::{Ledger, Product, Rivals};

@@ -1,6 +1,9 @@
 //! What anyone who follows the challenge may ask. None of it writes, and none of it shows sources.
 
-use arh_api::{Author, BestPeer, PeerStanding, EntryId, LogQuery, Notice, Overview, Result, Status, Summary, UnfinishedJob};
+use arh_api::{
+    Author, BestPeer, EntryId, LogQuery, Notice, Overview, PeerStanding, Result, Status, Summary,
+    UnfinishedJob,
+};
 use arh_engine::peers;
 use arh_gate::{Change, Entry, Event, Head, MAX_ERRORS};
 use arh_store::Tx;

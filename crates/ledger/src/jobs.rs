@@ -6,7 +6,7 @@ use std::fs::File;
 
 use arh_api::{EntryId, Error, Result, Status};
 use arh_contract::digest::sha256;
-use arh_contract::{HostError, Tree};
+use arh_contract::{HostError, RunResult, Tree};
 use arh_gate::{Change, Entry, Measurement, Standing};
 use arh_store::{Pace, Upload};
 
@@ -125,7 +125,7 @@ impl Ledger {
             .await
     }
 
-    /// The runs of the entry's base, and of that one's base, for as long as they have its sources.
+    /// The runs on the present corpus of the entry's base, and of that one's, for as long as they have its sources.
     pub async fn runs_of_same_tree(&self, entry: &Entry) -> Result<Vec<Measurement>> {
         let read = || async {
             let mut tx = self.store.read().await?;
@@ -137,7 +137,12 @@ impl Ledger {
                     break;
                 }
                 base = earlier.submission.base;
-                runs.extend(earlier.measurement);
+                let Some(run) = earlier.measurement else { continue };
+                let result: Option<RunResult> = tx.document(run.result.as_deref()).await?;
+                let corpus = result.and_then(|result| result.corpus_sha256);
+                if corpus.as_ref() == Some(&self.challenge.config.corpus.sha256) {
+                    runs.push(run);
+                }
             }
             Ok(runs)
         };

@@ -10,15 +10,15 @@ use arh_contract::{HostError, OrHost, Side, Usage};
 use crate::{Blob, Ending, Executable, Program, Sink};
 
 const OPEN_ROOT: &[&[u8]] = &[
-        &[0x6a, b'/'],       // push "/"
-        &[0x48, 0x89, 0xe7], // mov rdi, rsp
-        &[0x31, 0xf6],       // xor esi, esi
-        &[0x6a, 2, 0x58],    // rax = open
-        &[0x0f, 0x05],       // syscall
-        &[0xf7, 0xd8, 0x97], // edi = -eax
-        &[0x6a, 60, 0x58],   // rax = exit
-        &[0x0f, 0x05],       // syscall
-    ];
+    &[0x6a, b'/'],       // push "/"
+    &[0x48, 0x89, 0xe7], // mov rdi, rsp
+    &[0x31, 0xf6],       // xor esi, esi
+    &[0x6a, 2, 0x58],    // rax = open
+    &[0x0f, 0x05],       // syscall
+    &[0xf7, 0xd8, 0x97], // edi = -eax
+    &[0x6a, 60, 0x58],   // rax = exit
+    &[0x0f, 0x05],       // syscall
+];
 const EXIT: &[&[u8]] = &[
     &[0x31, 0xff],         // xor edi, edi
     &[0xb8, 231, 0, 0, 0], // eax = exit_group

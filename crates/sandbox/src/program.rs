@@ -52,7 +52,14 @@ impl<T> Attempt<T> {
 
     /// Of no run.
     pub fn of(result: Result<T, Failure>) -> Self {
-        Self { result, usage: None, stderr: Vec::new(), first_denied: None, own_time: Duration::ZERO, waited: Duration::ZERO }
+        Self {
+            result,
+            usage: None,
+            stderr: Vec::new(),
+            first_denied: None,
+            own_time: Duration::ZERO,
+            waited: Duration::ZERO,
+        }
     }
 
     /// The same run, with its product made into another.

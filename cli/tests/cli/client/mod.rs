@@ -19,6 +19,7 @@ pub fn with_filters(fixture: &Fixture, check: impl FnOnce()) {
     settings.add_filter(r"\b[0-9a-f]{64}\b", "[hash]");
     // With the padding before them, which follows their width.
     settings.add_filter(r" +[\d,]+\.\d+ (CPU s|s)\b", " [n] $1");
+    settings.add_filter(r" +[\d,.]+ MB/s", " [n] MB/s");
     settings.add_filter(r" +[\d,.]+ MiB", " [n] MiB");
     settings.add_filter(r"\d+% of the cap", "[n]% of the cap");
     settings.add_filter(r" +compress +decompress\n", " compress decompress\n");

@@ -26,7 +26,9 @@ fn the_history_and_the_owners_verbs() {
     let shown: String = lines.map(|line| transcript(&fixture, line)).concat();
     with_filters(&fixture, || {
         let mut settings = insta::Settings::clone_current();
-        settings.add_filter(r" +\d+\.\d\d  ", " [cpu]  ");
+        settings.add_filter(r" +[\d,.]+ / [\d,.-]+  ", " [speeds]  ");
+        settings.add_filter(r" +\d+\.\d\d ", " [cpu] ");
+        settings.add_filter(r" +MB/s  author", "  MB/s  author");
         settings.bind(|| insta::assert_snapshot!(shown));
     });
 }

@@ -16,8 +16,8 @@ use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
-use crate::instructions::DefaultProgram;
 use crate::SessionCache;
+use crate::instructions::DefaultProgram;
 use answer::Answer;
 use arguments::{Cancel, History, Rules, Show, Sources, Submit, Try, Wait};
 

@@ -21,7 +21,12 @@ const HISTORY_NOTE_BYTES: usize = 400;
 const NOTE_BYTES: u64 = 3000;
 
 /// Fills `folder` for one turn, and gives the incumbent that it holds.
-pub fn write(session: &Session, default_program: DefaultProgram, folder: &Path, timeout: Duration) -> Result<Sources> {
+pub fn write(
+    session: &Session,
+    default_program: DefaultProgram,
+    folder: &Path,
+    timeout: Duration,
+) -> Result<Sources> {
     let client = &*session.client;
     let overview = client.status()?;
     let id = overview.incumbent.id;

@@ -15,8 +15,8 @@ use arh_ledger::STATE_FOLDER;
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::instructions::DefaultProgram;
 use crate::SessionCache;
+use crate::instructions::DefaultProgram;
 
 pub use command::{CHALLENGE_VARIABLE, Ending};
 

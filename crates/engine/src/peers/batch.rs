@@ -86,7 +86,9 @@ impl<'a> Batch<'a> {
         match call {
             Call::Files { encoder, decoder, .. } => {
                 // zopfli and bzip3 keep their input unasked, and some of their versions refuse `-k`.
-                let keep = |words: &str| if words.starts_with("zopfli") || words.starts_with("bzip3") { "" } else { "-k" };
+                let keep = |words: &str| {
+                    if words.starts_with("zopfli") || words.starts_with("bzip3") { "" } else { "-k" }
+                };
                 let words = match (side, output) {
                     (Side::Compress, Output::Files) => format!("{encoder} {}", keep(encoder)),
                     (Side::Compress, Output::Nowhere) => format!("{encoder} -c"),

@@ -40,7 +40,9 @@ impl FromStr for Peer {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.split_once('=').map(|(name, command)| (name.trim(), command.trim())) {
-            Some((name, command)) if !name.is_empty() && !name.contains(char::is_control) && !command.is_empty() => {
+            Some((name, command))
+                if !name.is_empty() && !name.contains(char::is_control) && !command.is_empty() =>
+            {
                 Ok(Self { name: name.into(), call: Call::Filter(command.into()), is_slow: false })
             }
             _ => Err("write NAME=COMMAND, such as 'bzip2=bzip2 -9'"),

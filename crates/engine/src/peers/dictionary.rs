@@ -40,9 +40,9 @@ fn train(challenge: &Challenge, watch: &dyn Watch) -> Result<Vec<u8>, Trouble> {
     let mut zstd = plain_command(&format!("zstd -q -T1 --train -B32K --maxdict={bytes} -o {DICTIONARY}"));
     match run(zstd.args(batch.names()).current_dir(batch.folder()), batch.folder()) {
         Ok(_) => Ok(fs::read(batch.folder().join(DICTIONARY)).or_host("read zstd's dictionary")?),
-        Err(Trouble::Skip(Skip::Failed(_))) => {
-            Err(Trouble::Skip(Skip::Failed("zstd could not train one; the public files may be too few".into())))
-        }
+        Err(Trouble::Skip(Skip::Failed(_))) => Err(Trouble::Skip(Skip::Failed(
+            "zstd could not train one; the public files may be too few".into(),
+        ))),
         Err(trouble) => Err(trouble),
     }
 }

@@ -30,7 +30,8 @@ pub struct Measuring<'a> {
 impl Measuring<'_> {
     pub fn run(&self, peer: &Peer) -> Result<Row, Trouble> {
         let call = &peer.call;
-        let dictionary = peer.has_dictionary().then(|| self.dictionary.bytes(self.challenge, self.watch)).transpose()?;
+        let dictionary =
+            peer.has_dictionary().then(|| self.dictionary.bytes(self.challenge, self.watch)).transpose()?;
         let mut sizes = Vec::new();
         let mut launches = 0;
         let mut compress_time = Duration::ZERO;
@@ -51,7 +52,8 @@ impl Measuring<'_> {
         }
 
         let extra_bytes = dictionary.map_or(0, |dictionary| dictionary.len() as u64);
-        let mut row = Row::of_peer(&peer.name, self.challenge.config.metric.name, self.files, &sizes, extra_bytes);
+        let mut row =
+            Row::of_peer(&peer.name, self.challenge.config.metric.name, self.files, &sizes, extra_bytes);
         row.verified = decompress_time.is_some();
         if self.is_timed {
             let [compress_launch, decompress_launch] = launch_times(call, dictionary)?;

@@ -47,9 +47,17 @@ pub struct Comparison {
 }
 
 /// Runs the built-in peers and `more` on `files`. If those are the scored files, [`best_peer`] then knows the best.
-pub fn compare(challenge: &Challenge, files: &Dataset, more: &[Peer], watch: &dyn Watch) -> Result<Comparison, HostError> {
+pub fn compare(
+    challenge: &Challenge,
+    files: &Dataset,
+    more: &[Peer],
+    watch: &dyn Watch,
+) -> Result<Comparison, HostError> {
     let peers = [catalog::built_in(files), more.to_vec()].concat();
-    run_all(&Measuring { challenge, files, dictionary: &Dictionary::default(), is_timed: true, watch }, &peers)
+    run_all(
+        &Measuring { challenge, files, dictionary: &Dictionary::default(), is_timed: true, watch },
+        &peers,
+    )
 }
 
 /// Takes seconds. If the scored files are small enough for that, [`best_peer`] then knows the best of these peers.

@@ -47,7 +47,7 @@ pub fn run(command: &mut Command, folder: &Path) -> Result<Duration, Trouble> {
     let running = format!("run {program}");
     let log = folder.join("stderr");
     command.stderr(File::create(&log).or_host(&running)?);
-    let mut child = match die_with_parent(command).spawn() {
+    let child = match die_with_parent(command).spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             return Err(Trouble::Skip(Skip::NotInstalled { program }));
         }

@@ -38,7 +38,8 @@ pub fn keep_best<'a>(challenge: &Challenge, files: &Dataset, rows: impl Iterator
     if files.sha256() == scored
         && let Some(row) = rows.filter(|row| row.verified).min_by_key(|row| row.score)
     {
-        let best = BestPeer { name: row.name.clone(), score: row.score, fingerprint: challenge.fingerprint() };
+        let best =
+            BestPeer { name: row.name.clone(), score: row.score, fingerprint: challenge.fingerprint() };
         let _ = write_atomically(&path(challenge), serde_json::json!(best).to_string().as_bytes(), 0o666);
     }
 }

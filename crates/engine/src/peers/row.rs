@@ -43,7 +43,13 @@ impl Row {
     }
 
     /// A dictionary counts once for each of an entry's programs that would. The peer's own program never does.
-    pub(super) fn of_peer(name: &str, metric: MetricName, files: &Dataset, archives: &[u64], dictionary_bytes: u64) -> Self {
+    pub(super) fn of_peer(
+        name: &str,
+        metric: MetricName,
+        files: &Dataset,
+        archives: &[u64],
+        dictionary_bytes: u64,
+    ) -> Self {
         let archive_bytes = archives.iter().sum();
         let figures = |(item, archive_bytes): (&Item, &u64)| ItemFigures {
             category: label(item.category().as_bytes()),

@@ -193,8 +193,7 @@ impl TrialReport {
     ) -> Self {
         for look in &mut looks {
             beside.iter().for_each(|(_, incumbent)| look.compare(incumbent));
-            look.projected =
-                look.project(corpus.size(), config, beside.as_ref().map(|(_, look)| look));
+            look.projected = look.project(corpus.size(), config, beside.as_ref().map(|(_, look)| look));
         }
         let incumbent = beside.map(|(id, _)| id);
         Self {

@@ -61,8 +61,13 @@ fn dots(entries: &[Summary], class: &'static str, x: impl Fn(&Summary) -> Option
     let dot = |entry: &Summary| {
         let score = entry.score?;
         let cpu = entry.cpu_s.map_or("unverified".into(), seconds);
-        let title =
-            format!("Entry {}: {}, {cpu} {}\n{}", entry.id, commas(score), speeds(entry), shorten(&entry.note, 80));
+        let title = format!(
+            "Entry {}: {}, {cpu} {}\n{}",
+            entry.id,
+            commas(score),
+            speeds(entry),
+            shorten(&entry.note, 80)
+        );
         Some(Dot { x: x(entry)?, y: score as f64, class, link: entry_path(entry.id), title })
     };
     entries.iter().filter_map(dot).collect()

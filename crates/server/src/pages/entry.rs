@@ -71,7 +71,9 @@ fn verdict(entry: &EntryView, caller: &Caller) -> Markup {
 
 fn figures(entry: &EntryView) -> Markup {
     let EntryView { summary, figures, .. } = entry;
-    let usage = |side: &str, cpu_s: Option<f64>, mb_s: Option<f64>, peak_mib: Option<f64>| match cpu_s.zip(peak_mib) {
+    let usage = |side: &str, cpu_s: Option<f64>, mb_s: Option<f64>, peak_mib: Option<f64>| match cpu_s
+        .zip(peak_mib)
+    {
         Some((cpu_s, peak_mib)) => {
             html! { (seconds(cpu_s)) @if let Some(mb_s) = mb_s { " (" (figure(mb_s)) " MB/s)" } " and " (commas(peak_mib.round())) " MiB to " (side) }
         }

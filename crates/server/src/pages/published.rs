@@ -6,7 +6,11 @@ use maud::{Markup, html};
 
 pub fn published_sizes(incumbent_bytes: Option<u64>) -> Markup {
     let published = ladder::ENWIK8.iter().filter(|rung| rung.is_landmark).map(|rung| {
-        let remark = if rung.has_decompressor { "published, with its decompressor" } else { "published, archive only" };
+        let remark = if rung.has_decompressor {
+            "published, with its decompressor"
+        } else {
+            "published, archive only"
+        };
         (rung.bytes, rung.name, remark, false)
     });
     let mut rows: Vec<_> = published.collect();
