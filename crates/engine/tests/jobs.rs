@@ -10,7 +10,7 @@ use arh_grader::Corpus;
 use arh_harness::Variant;
 use arh_testkit::Fixture;
 
-/// A built codec, and an input that no earlier run has had.
+/// A built codec, with sources and an input that no earlier build or run has had.
 struct Case {
     _fixture: Fixture,
     challenge: Challenge,
@@ -21,7 +21,8 @@ struct Case {
 impl Case {
     fn new(side: &str, body: &str) -> Self {
         let fixture = Fixture::new("");
-        fixture.set_main(side, body).write("input", fixture.root().to_str().unwrap());
+        let unique = fixture.root().to_str().unwrap();
+        fixture.set_main(side, &format!("{body}\n// {unique}")).write("input", unique);
         let challenge = Challenge::open(fixture.root()).unwrap();
         let tree = challenge.load_tree(&challenge.src()).unwrap();
         let built = Built::new(&challenge, &tree, &Variant::default(), &Unwatched).unwrap();

@@ -1,8 +1,6 @@
 //! What the audit holds, and what it lets through.
 
-use arh_testkit::{Fixture, Ran, Running, eventually, repository, text};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use arh_testkit::{AWAIT_RELEASE, Fixture, Ran, Running, eventually, repository, text};
 
 use super::sources::{REFERENCES, disguise, write_reference};
 use super::{challenge, findings, plant};
@@ -126,14 +124,13 @@ fn the_audit_is_beside_the_same_entry_whichever_job_ends_first() {
         plant(&fixture, lines);
         Running::start(fixture.command("arh", &["submit", "--base", base, "--json"]).env("ARH_JOBS", "2"))
     };
-    let first = start(&padded(2000, &["sleep(2);"]), "0");
-    let compressor = Pid::from_raw(first.child_named("compress") as i32);
-    kill(compressor, Signal::SIGSTOP).unwrap();
+    let first = start(&padded(2000, &[AWAIT_RELEASE]), "0");
+    first.child_named("compress");
     let second = start(&padded(1000, &[]), "1");
     eventually("the second is audited", || {
         fixture.arh(&["show", "2", "--json"]).json()["audit"]["beside"].as_u64()
     });
-    kill(compressor, Signal::SIGCONT).unwrap();
+    fixture.release();
     first.finish().exits(0);
     assert_eq!(second.finish().exits(0).json()["audit"]["beside"], 1);
 }

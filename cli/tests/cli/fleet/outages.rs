@@ -7,10 +7,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread::spawn;
 
-use arh_testkit::{Fixture, Running, eventually};
+use arh_testkit::{AWAIT_RELEASE, Fixture, Running, eventually};
 
 use super::cluster::{Cluster, PASSWORD};
-use super::rig::{Rig, sleeping};
+use super::rig::Rig;
 
 const SOCKET: &str = ".s.PGSQL.5432";
 
@@ -72,10 +72,11 @@ fn the_server_and_a_busy_runner_leave_connections_that_have_gone_silent() {
     let runner = Running::until(&mut runner, "taking jobs").0;
     assert_eq!(rig.verdict(0), "accepted");
 
-    let first = rig.submit(99_000, &sleeping(2));
+    let first = rig.submit(99_000, AWAIT_RELEASE);
     let second = rig.submit(98_000, "");
     runner.child_named("compress");
     relay.forget_connections();
+    rig.fixture.release();
     rig.await_story(second, "decided");
     await_health(&rig, 200);
     assert_eq!([first, second].map(|id| rig.verdict(id)), ["accepted"; 2]);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use arh_testkit::{Fixture, Ran, Running, eventually};
+use arh_testkit::{AWAIT_RELEASE, Fixture, Ran, Running, eventually};
 use nix::sys::signal::Signal::{SIGCONT, SIGSTOP, SIGTERM};
 
 use super::cluster::{Cluster, PASSWORD};
@@ -59,11 +59,14 @@ fn a_runner_with_the_wrong_corpus_rules_toolchain_or_class_takes_nothing() {
 #[ignore = "needs PostgreSQL"]
 fn a_run_that_ends_while_the_database_is_away_is_kept() {
     let mut rig = Rig::working(Some(Cluster::new()));
-    let [short, long] = [2, 4 * LEASE_S].map(|seconds| rig.submit(NO_GAIN, &sleeping(seconds)));
+    let [short, long] =
+        [0, 3 * LEASE_S].map(|seconds| rig.submit(NO_GAIN, &format!("{AWAIT_RELEASE}{}", sleeping(seconds))));
     for runner in &rig.runners {
         runner.child_named("compress");
     }
     rig.cluster().crash().exits(0);
+    rig.fixture.release();
+    // The outage must outlast a lease.
     std::thread::sleep(Duration::from_secs(LEASE_S + 2));
     rig.cluster().start();
 
@@ -77,9 +80,10 @@ fn a_run_that_ends_while_the_database_is_away_is_kept() {
 #[ignore = "needs PostgreSQL"]
 fn a_runner_that_wakes_after_its_lease_changes_nothing_and_works_on() {
     let mut rig = Rig::working(Some(Cluster::new()));
-    let id = rig.submit(NO_GAIN, &sleeping(2));
+    let id = rig.submit(NO_GAIN, AWAIT_RELEASE);
     let paused = rig.take_busy();
     paused.signal(SIGSTOP);
+    rig.fixture.release();
     assert_eq!(rig.verdict(id), "not_improved");
     let story = rig.story(id);
 
@@ -94,9 +98,10 @@ fn a_runner_that_wakes_after_its_lease_changes_nothing_and_works_on() {
 fn a_draining_runner_takes_no_more_and_a_second_signal_ends_it() {
     let mut rig = Rig::working(Some(Cluster::new()));
     rig.runners.pop().inspect(|spare| spare.signal(SIGTERM)).unwrap().finish().exits(0);
-    let [first, second] = [3, 1000].map(|seconds| rig.submit(NO_GAIN, &sleeping(seconds)));
+    let [first, second] = [AWAIT_RELEASE, &sleeping(1000)].map(|first| rig.submit(NO_GAIN, first));
     let busy = rig.take_busy();
     busy.signal(SIGTERM);
+    rig.fixture.release();
     busy.finish().exits(0);
     assert_eq!((rig.verdict(first), rig.story(second)), ("not_improved".into(), String::new()));
 
@@ -107,7 +112,7 @@ fn a_draining_runner_takes_no_more_and_a_second_signal_ends_it() {
         busy.has_ended()
     };
     assert_eq!(eventually("it has ended", signal_again).code(), Some(143));
-    rig.await_story(second, "released");
+    rig.await_story(second, "abandoned");
 }
 
 #[test]
