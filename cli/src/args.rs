@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Print one JSON document on stdout
     #[arg(long, global = true)]
     pub json: bool,
+    /// For the owner: use and show the held-out files' figures, and the audit's private sets'
+    #[arg(long, global = true)]
+    pub show_private: bool,
     #[command(subcommand)]
     pub verb: Verb,
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arh_api::{Client, EntryId, Sources};
-use arh_client::{Change, Folder, HttpClient, LocalClient, Session};
+use arh_client::{Change, Folder, HttpClient, LocalClient, Session, ShowingPrivate};
 use arh_contract::config::FILE_NAME;
 use arh_contract::tree::{FOLDER, TreeError};
 use arh_contract::{Config, Failure, FaultKind, OrHost, Tree};
@@ -20,6 +20,7 @@ use crate::ui::Ui;
 pub struct Context {
     folder: Option<PathBuf>,
     pub ui: Ui,
+    pub show_private: bool,
 }
 
 #[derive(clap::Args)]
@@ -33,10 +34,11 @@ pub struct DataOptions {
 }
 
 impl DataOptions {
-    pub fn data(&self) -> Data {
+    pub fn data(&self, challenge: &Challenge, context: &Context) -> Data {
         match &self.corpus {
             Some(path) => Data::File(path.clone()),
             None if self.sample => Data::Sample,
+            None if context.show_private && challenge.config.held_out.is_some() => Data::HeldOut,
             None => Data::Pinned,
         }
     }
@@ -118,8 +120,8 @@ fn read_diff(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Stop> {
 }
 
 impl Context {
-    pub fn new(folder: Option<PathBuf>, json: bool) -> Self {
-        Self { folder, ui: Ui::new(json) }
+    pub fn new(folder: Option<PathBuf>, json: bool, show_private: bool) -> Self {
+        Self { folder, ui: Ui::new(json), show_private }
     }
 
     pub fn challenge(&self) -> Result<Challenge, Stop> {
@@ -143,7 +145,7 @@ impl Context {
     pub fn session(&self) -> Result<Session, Stop> {
         let Some(server) = self.server()? else {
             let challenge = self.challenge()?;
-            let client = Box::new(self.local_client(challenge.clone())?);
+            let client = self.as_asked(self.local_client(challenge.clone())?);
             return Ok(Session { challenge, client, is_remote: false });
         };
         let mut challenge = server.challenge(&self.start()?)?;
@@ -152,13 +154,13 @@ impl Context {
             let config = Config { submission: challenge.config.submission, ..here.config };
             challenge = Challenge { root: here.root, config };
         }
-        Ok(Session { challenge, client: Box::new(server), is_remote: true })
+        Ok(Session { challenge, client: self.as_asked(server), is_remote: true })
     }
 
     /// For verbs that need nothing of the challenge's folder.
     pub fn any_client(&self) -> Result<Box<dyn Client>, Stop> {
         Ok(match self.server()? {
-            Some(server) => Box::new(server),
+            Some(server) => self.as_asked(server),
             None => self.session()?.client,
         })
     }
@@ -190,6 +192,10 @@ impl Context {
     /// `None` for a challenge without a history.
     pub fn incumbent(&self, challenge: &Challenge) -> Result<Option<Sources>, Stop> {
         Ok(self.history(challenge)?.map(|client| client.sources(None)).transpose()?)
+    }
+
+    fn as_asked(&self, client: impl Client + 'static) -> Box<dyn Client> {
+        if self.show_private { Box::new(ShowingPrivate(Box::new(client))) } else { Box::new(client) }
     }
 
     fn find(&self) -> Result<Option<Challenge>, Stop> {

@@ -29,7 +29,7 @@ fn main() -> ExitCode {
         }
         error.exit()
     });
-    let context = Context::new(arguments.folder, arguments.json);
+    let context = Context::new(arguments.folder, arguments.json, arguments.show_private);
     let status = verbs::dispatch(arguments.verb, &context).unwrap_or_else(|stop| {
         context.ui.complain(&stop.message);
         stop.status

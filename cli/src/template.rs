@@ -49,6 +49,7 @@ fn fit_to(data: &OwnData, rules: &mut DocumentMut) {
         pin(&mut table, held_out, Path::new(HELD_OUT_PATH));
         rules["held_out"] = table.into();
         rules["limits"]["max_decompressor_bytes"] = value(SMALL_DECOMPRESSOR_BYTES);
+        rules["audit"]["max_table_bytes"] = value(SMALL_DECOMPRESSOR_BYTES);
     }
     let commented = |setting: Value, comment| value(setting.decorated(" ", format!("    # {comment}")));
     rules["gate"]["k"] = commented(UNATTENDED_K.into(), "so large that no gain waits for the owner");

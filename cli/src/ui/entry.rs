@@ -1,11 +1,11 @@
 //! Entries and the challenge's standing, for people.
 
-use arh_api::{EntryView, Overview, SettingsChange, Summary, UnfinishedJob};
+use arh_api::{EntryView, HeldOutView, Overview, SettingsChange, Summary, UnfinishedJob};
 use arh_contract::result::Primary;
 use arh_contract::speed::both_figures;
 use arh_contract::text::{commas, shorten, signed};
 
-use super::result::figures;
+use super::result::{self, figures};
 use super::table::{row, table};
 
 const NOTE_COLUMN_BYTES: usize = 72;
@@ -28,16 +28,19 @@ pub fn describe(entry: &EntryView) -> String {
             queue.place, summary.id
         );
     }
-    if summary.score.is_some() {
-        let caveat = if summary.verified {
+    if let Some(value) = summary.public_score.or(summary.score) {
+        let caveat = if summary.public_score.is_some() {
+            "on the public files"
+        } else if summary.verified {
             ""
         } else {
             "unverified: the decompressor was not run, as this size cannot count"
         };
-        let score = Primary { name: entry.metric, value: summary.score };
+        let score = Primary { name: entry.metric, value: Some(value) };
         text +=
             &figures(&entry.figures, entry.result.as_ref().map_or(&score, |result| &result.primary), caveat);
     }
+    text += &held_out(entry);
     let base = summary.base.map_or_else(String::new, |base| format!(", on entry {base}"));
     text += &format!("by {} at {:.0}{base}\n", summary.author, summary.submitted_at);
     text.extend(
@@ -46,6 +49,15 @@ pub fn describe(entry: &EntryView) -> String {
     text.extend(entry.approval.as_ref().map(|approval| format!("approved by {approval}\n")));
     text.extend(summary.note.lines().map(|line| format!("  | {line}\n")));
     text
+}
+
+fn held_out(entry: &EntryView) -> String {
+    match (&entry.held_out, entry.summary.public_score.and(entry.summary.score)) {
+        (Some(HeldOutView { result: Some(result), .. }), _) => result::describe(result),
+        (Some(HeldOutView { failure: Some(failure), .. }), _) => format!("error on held-out\n{failure}\n"),
+        (_, Some(score)) => format!("its score is {}, on the held-out files\n", commas(score)),
+        _ => String::new(),
+    }
 }
 
 pub fn log(entries: &[Summary]) -> String {
@@ -83,12 +95,20 @@ pub fn entry_table(entries: &[Summary]) -> String {
             note
         ]
     };
-    let rows: Vec<_> = [row!["id", "status", "score", "gain", "CPU s", "MB/s", "author", "note"]]
+    let mut rows: Vec<_> = [row!["id", "status", "score", "gain", "CPU s", "MB/s", "author", "note"]]
         .into_iter()
         .chain(entries.iter().map(line))
         .collect();
+    let mut layout = String::from("rlrrrrll");
+    if entries.iter().any(|entry| entry.public_score.is_some()) {
+        let scores = entries.iter().map(|entry| entry.public_score.map(commas).unwrap_or_default());
+        for (row, cell) in rows.iter_mut().zip(["public".into()].into_iter().chain(scores)) {
+            row.insert(2, cell);
+        }
+        layout.insert(2, 'r');
+    }
     let unverified = entries.iter().any(|entry| entry.score.is_some() && !entry.verified);
-    table("rlrrrrll", &rows) + if unverified { "~ unverified: the decompressor was not run\n" } else { "" }
+    table(&layout, &rows) + if unverified { "~ unverified: the decompressor was not run\n" } else { "" }
 }
 
 pub fn overview(overview: &Overview) -> String {
@@ -131,6 +151,11 @@ pub fn overview(overview: &Overview) -> String {
         overview.corpus,
         commas(overview.corpus_bytes),
         table("lrl", &rows)
+    );
+    text.extend(
+        overview
+            .held_out_bytes
+            .map(|bytes| format!("These scores are of {} more bytes, which are held out.\n", commas(bytes))),
     );
     text.extend(overview.against_best_peer().map(|standing| standing + "\n"));
     for UnfinishedJob { id, failures, cause, retried } in &overview.unfinished {

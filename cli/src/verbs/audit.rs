@@ -1,4 +1,4 @@
-use arh_api::{Client, EntryId, Sources};
+use arh_api::{Client, EntryId, Sources, Summary};
 use arh_audit::{Audit, Beside, Depth};
 use arh_contract::Tree;
 use arh_engine::Challenge;
@@ -22,9 +22,6 @@ pub struct Options {
     /// Only look for pasted code and opaque tables; build and run nothing
     #[arg(long, conflicts_with = "quick")]
     sources_only: bool,
-    /// Give the private sets' file names and figures
-    #[arg(long)]
-    show_private: bool,
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
@@ -50,7 +47,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
             (_, true) => Depth::Quick,
             _ => Depth::Full,
         },
-        show_private: options.show_private,
+        show_private: context.show_private,
         watch: &context.ui.progress,
     };
     let report = audit.run().map_err(|failure| options.sources.with_real_paths(challenge, failure))?;
@@ -76,5 +73,6 @@ fn default_beside(subject: &Tree, challenge: &Challenge, context: &Context) -> R
 fn totals(client: &dyn Client, subject: EntryId, beside: EntryId) -> Result<Option<(u64, u64)>, Stop> {
     let subject = client.show(subject)?.summary;
     let beside = client.show(beside)?.summary;
-    Ok(if subject.round == beside.round { subject.score.zip(beside.score) } else { None })
+    let public = |entry: &Summary| entry.public_score.or(entry.score);
+    Ok(if subject.round == beside.round { public(&subject).zip(public(&beside)) } else { None })
 }

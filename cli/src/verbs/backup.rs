@@ -20,7 +20,9 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         let entries = ledger.back_up(&options.file).await?;
         let file = options.file.display().to_string();
         context.ui.answer(&json!({"file": file, "entries": entries}), |_| {
-            format!("{file} holds the history up to entry {}, and the tokens", commas(entries - 1))
+            let held_out =
+                if ledger.challenge().config.held_out.is_some() { " the held-out files," } else { "" };
+            format!("{file} holds the history up to entry {},{held_out} and the tokens", commas(entries - 1))
         });
         Ok(())
     })

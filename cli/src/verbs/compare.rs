@@ -13,14 +13,11 @@ pub struct Options {
     /// One more compressor: a shell command from standard input to standard output, which `COMMAND -d` undoes
     #[arg(long = "peer", value_name = "NAME=COMMAND")]
     peers: Vec<Peer>,
-    /// Use the held-out files even for an entry that was not accepted
-    #[arg(long)]
-    show_private: bool,
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let session = context.session()?;
-    let request = Request { id: options.id, more_peers: &options.peers, show_private: options.show_private };
+    let request = Request { id: options.id, more_peers: &options.peers, show_private: context.show_private };
     let compared = session.compare(&request, &context.ui.progress)?;
     let rows: Vec<&Row> = [&compared.entry].into_iter().chain(&compared.peers.rows).collect();
     context.ui.answer(&rows, |rows| describe(&compared, rows, &session.challenge.config));

@@ -2,7 +2,7 @@ use arh_cache::Cache;
 use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::text::commas;
 use arh_contract::{HostError, OrHost, Side, Watch};
-use arh_engine::Challenge;
+use arh_engine::{Challenge, Data};
 use arh_grader::{PinnedCorpus, Source};
 use arh_harness::{Language, Toolchain, build_smallest};
 use arh_ledger::Ledger;
@@ -40,6 +40,10 @@ pub fn run(context: &Context) -> Result<Exit, Stop> {
         checks.push(check("history", disk));
     }
     checks.push(check("corpus", corpus(&challenge)));
+    if challenge.config.held_out.as_ref().is_some_and(|pin| pin.path.is_some()) {
+        let opened = challenge.dataset(&Data::HeldOut, &context.ui.progress);
+        checks.push(check("held-out", opened.map(|_| "the files match their pin".into())));
+    }
 
     let ok = checks.iter().all(|check| check.ok);
     let line = |check: &Check| row![if check.ok { "ok" } else { "LACKING" }, check.name, check.detail];

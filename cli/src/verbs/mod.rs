@@ -28,6 +28,11 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
     if !matches!(verb, Verb::Runner(_) | Verb::Serve(_)) {
         crate::ui::exit_cleanly_on_signals()?;
     }
+    if context.show_private && matches!(verb, Verb::Loop(_) | Verb::Mcp) {
+        return Err(Stop::usage(
+            "--show-private would show an agent the held-out figures; use it with `arh log`",
+        ));
+    }
     match verb {
         Verb::Init(options) => init::run(options, context),
         Verb::Doctor => doctor::run(context),

@@ -27,13 +27,13 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let data = options.data.data();
     let watch = &context.ui.progress;
     let challenge = if options.worker.is_some() {
         context.challenge_or_default()
     } else {
         context.challenge_for(&options.sources)
     }?;
+    let data = options.data.data(&challenge, context);
     let out = options.out.as_deref().map(ResultFolder::clear_with_files).transpose()?;
 
     let Scored { mut result, files } = match &options.worker {

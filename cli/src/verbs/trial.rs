@@ -42,7 +42,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let request = TrialRequest {
         change: options.change.load(&challenge)?,
         beside: options.beside,
-        data: options.data.data(),
+        data: options.data.data(&challenge, context),
         prefixes: options.bytes,
         defines: options.defines,
         each: options.each,

@@ -35,6 +35,6 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         archive: &open(&options.archive)?,
         compressor: compressor.as_ref(),
     };
-    let scored = score(&challenge, files, &options.data.data(), &context.ui.progress);
+    let scored = score(&challenge, files, &options.data.data(&challenge, context), &context.ui.progress);
     Ok(super::run::report(&scored.result, context))
 }

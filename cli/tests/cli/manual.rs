@@ -62,6 +62,11 @@ fn the_guide_to_many_files() {
 }
 
 #[test]
+fn the_guide_to_held_out_files() {
+    follow("docs/held-out.md").says("on the public files").says("valid on held-out (2 files, 20,000 bytes)");
+}
+
+#[test]
 fn the_guide_to_training() {
     follow("docs/training.md").says("bin/model.bin");
 }

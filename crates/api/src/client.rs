@@ -8,7 +8,7 @@ use arh_gate::EntryId;
 
 use crate::error::Result;
 use crate::types::{
-    EntryView, KeptFile, LogQuery, Overview, ReviewDecision, Revocation, RevokeRequest, Sources,
+    EntryView, HeldOutView, KeptFile, LogQuery, Overview, ReviewDecision, Revocation, RevokeRequest, Sources,
     SubmitRequest, Summary,
 };
 
@@ -17,6 +17,8 @@ pub trait Client: Send + Sync {
     fn status(&self) -> Result<Overview>;
     fn log(&self, query: &LogQuery) -> Result<Vec<Summary>>;
     fn show(&self, id: EntryId) -> Result<EntryView>;
+    /// For the owner. No other answer has a held-out figure, but for an accepted entry's score and gain.
+    fn held_out(&self, id: EntryId) -> Result<Option<HeldOutView>>;
     fn diff(&self, id: EntryId) -> Result<Vec<u8>>;
     /// Of entry `id`, or of the incumbent.
     fn sources(&self, id: Option<EntryId>) -> Result<Sources>;

@@ -76,8 +76,11 @@ pub struct Summary {
     pub status: Status,
     /// Whether the gate has yet to decide it.
     pub pending: bool,
-    /// The metric's value.
+    /// The metric's value. If it is of held-out files, it and `gain` are null unless the entry is accepted.
     pub score: Option<u64>,
+    /// The metric's value on the public files, where `score` is of the held-out ones. All other figures are public.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public_score: Option<u64>,
     /// The archives and the decompressor, whatever the metric counts.
     pub total_bytes: Option<u64>,
     /// False if the decompressor was skipped because the size could not count; such an entry never ranks.
@@ -111,10 +114,13 @@ impl From<&Entry> for Summary {
             id: entry.id,
             status: entry.status,
             pending: entry.pending,
-            score: entry.score(),
+            score: entry.score().filter(|_| entry.shows_score()),
+            public_score: measured
+                .filter(|measured| measured.held_out.is_some())
+                .and_then(|measured| measured.public_score()),
             total_bytes: measured.and_then(|measured| measured.total_bytes()),
             verified: entry.is_verified(),
-            gain: entry.gain,
+            gain: entry.gain.filter(|_| entry.shows_score()),
             cpu_s: measured.and_then(|measured| measured.cpu_s()),
             compress_mb_s: measured.and_then(|measured| measured.figures.compress_mb_s),
             decompress_mb_s: measured.and_then(|measured| measured.figures.decompress_mb_s),
@@ -167,6 +173,21 @@ pub struct EntryView {
     #[schema(value_type = Option<Object>)]
     pub result: Option<RunResult>,
     pub audit: Option<serde_json::Value>,
+    /// No server sends it: `--show-private` adds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<HeldOutView>,
+}
+
+/// An entry's run on the held-out files, for the owner.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct HeldOutView {
+    pub score: Option<u64>,
+    pub gain: Option<i64>,
+    /// What lies behind `held_out_failed`.
+    pub failure: Option<String>,
+    /// Its result.json, unless the host failed.
+    #[schema(value_type = Option<Object>)]
+    pub result: Option<RunResult>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -182,6 +203,9 @@ pub struct Overview {
     pub name: String,
     pub corpus: String,
     pub corpus_bytes: u64,
+    /// If there are held-out files, every score here is of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out_bytes: Option<u64>,
     /// What every score here counts.
     #[serde(default)]
     #[schema(value_type = String)]

@@ -7,7 +7,6 @@ mod codec;
 mod deadline;
 mod files;
 mod generate;
-mod hidden;
 mod instructions;
 mod pieces;
 mod public;

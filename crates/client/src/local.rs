@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arh_api::{
-    Caller, Client, EntryId, EntryView, Error, KeptFile, LogQuery, Overview, Result, ReviewDecision,
-    Revocation, RevokeRequest, Sources, Status, SubmitRequest, Summary,
+    Caller, Client, EntryId, EntryView, Error, HeldOutView, KeptFile, LogQuery, Overview, Result,
+    ReviewDecision, Revocation, RevokeRequest, Sources, Status, SubmitRequest, Summary,
 };
 use arh_contract::{OrHost, Tree, Watch};
 use arh_engine::Challenge;
@@ -99,6 +99,10 @@ impl Client for LocalClient {
 
     fn show(&self, id: EntryId) -> Result<EntryView> {
         self.ask(self.ledger.show(&self.caller, id))
+    }
+
+    fn held_out(&self, id: EntryId) -> Result<Option<HeldOutView>> {
+        self.block_on(self.ledger.held_out(&self.caller, id))
     }
 
     fn diff(&self, id: EntryId) -> Result<Vec<u8>> {

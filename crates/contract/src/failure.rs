@@ -30,7 +30,7 @@ pub enum Side {
 
 /// The codec's own doing. It is a verdict, and is never retried.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{kind}: {detail}")]
+#[error("{kind}{}{detail}", if detail.is_empty() { "" } else { ": " })]
 pub struct Fault {
     pub kind: FaultKind,
     detail: String,

@@ -40,6 +40,8 @@ pub enum FaultKind {
     DecompressorTooLarge,
     ArchiveTooLarge,
     Mismatch,
+    /// Any failure on the held-out files. It has no detail.
+    HeldOutFailed,
 }
 
 #[derive(
@@ -111,6 +113,7 @@ impl FaultKind {
                 | DecompressCpu
                 | DecompressTimeout
                 | DecompressSlow
+                | HeldOutFailed
         )
     }
 }

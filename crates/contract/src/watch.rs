@@ -28,6 +28,8 @@ pub enum Stage {
     Audit,
     #[strum(to_string = "running other compressors")]
     Compare,
+    #[strum(to_string = "scoring the held-out files")]
+    HeldOut,
 }
 
 pub trait Watch: Sync {

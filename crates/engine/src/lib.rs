@@ -7,6 +7,7 @@ mod cache;
 mod challenge;
 mod evaluate;
 mod evaluation;
+pub mod hidden;
 mod job;
 mod overlap;
 pub mod peers;

@@ -46,7 +46,7 @@ impl AuditJob {
     fn compared_with<'a>(&self, trusted: &'a Trusted) -> Beside<'a> {
         let comparable =
             trusted.entry.measurement.as_ref().filter(|other| other.fingerprint == self.run.fingerprint);
-        let totals = self.run.score().zip(comparable.and_then(Measurement::score));
+        let totals = self.run.public_score().zip(comparable.and_then(Measurement::public_score));
         Beside { id: trusted.entry.id, tree: &trusted.tree, totals }
     }
 

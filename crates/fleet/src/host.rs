@@ -18,6 +18,9 @@ pub async fn check_host(challenge: &Challenge) -> Result<()> {
         arh_sandbox::check_launch(&challenge.config.limits)?;
         arh_audit::check_named_paths(&challenge)?;
         challenge.dataset(&Data::Pinned, &stages)?;
+        if challenge.config.held_out.is_some() {
+            challenge.dataset(&Data::HeldOut, &stages)?;
+        }
         let empty =
             ["compress", "decompress"].map(|side| (format!("{side}/main.c"), b"int main(void) {}\n".into()));
         let tree = Tree::new(empty.into(), u64::MAX).or_host("make a trial program")?;

@@ -5,6 +5,7 @@
 mod audit;
 mod dispatcher;
 mod handler;
+mod held_out;
 mod host;
 mod job;
 mod lane;

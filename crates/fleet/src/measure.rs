@@ -7,16 +7,17 @@ use std::time::{Duration, Instant};
 
 use arh_contract::digest::sha256;
 use arh_contract::result::Host;
-use arh_contract::{Fault, HostError, OrHost, RunResult, Tree, Watch, separate};
+use arh_contract::{Failure, Fault, HostError, OrHost, RunResult, Tree, Watch, separate};
 use arh_engine::{
     Built, Challenge, Data, Evaluation, Extent, Floors, Input, Job, Shortcut, Subject, evaluate,
 };
-use arh_gate::{Entry, Measurement, Standing};
+use arh_gate::{Entry, HeldOutRun, Measurement, Standing};
 use arh_harness::Variant;
 use arh_ledger::{Ledger, Product, Rivals};
 use arh_sandbox::Blob;
 
 use crate::audit::{AuditJob, Trusted};
+use crate::held_out;
 
 /// Times on a shared machine move by a fifth, so clearly faster means under this share, and by this margin.
 const CLEARLY_FASTER_SHARE: f64 = 0.75;
@@ -80,7 +81,14 @@ impl Measuring<'_> {
             ..Measurement::unverified(fingerprint, self.host.clone(), Default::default())
         };
         self.blocking(move |challenge, watch| {
-            run_of(unmeasured, evaluate_built(challenge, &built, &shortcuts, floors, watch)?)
+            let mut run = run_of(unmeasured, evaluate_built(challenge, &built, &shortcuts, floors, watch)?)?;
+            if let Ok(built) = &built
+                && challenge.config.held_out.is_some()
+                && run.product.measurement.verified
+            {
+                run.product = with_held_out(run.product, held_out::run(challenge, built, floors, watch)?)?;
+            }
+            Ok(run)
         })
         .await
     }
@@ -100,7 +108,8 @@ impl Measuring<'_> {
 
     /// A run cannot count if it cannot pass, and a ranked entry that is about as good is about as fast.
     fn shortcuts(&self, rivals: &Rivals) -> Vec<Shortcut> {
-        if self.entry.full_run_wanted {
+        // A score on the public files does not tell whether the held-out ones pass.
+        if self.entry.full_run_wanted || self.ledger.challenge().config.held_out.is_some() {
             return Vec::new();
         }
         let standing = rivals.standing;
@@ -209,6 +218,22 @@ fn run_of(mut measurement: Measurement, evaluation: Evaluation) -> Result<Run, H
         measurement.decompressor = Some(add_file(&mut files, &packed.decompressor)?);
     }
     Ok(Run { product: Product { measurement, documents, files }, own_time: evaluation.own_time })
+}
+
+fn with_held_out(mut product: Product, result: Result<RunResult, Failure>) -> Result<Product, HostError> {
+    let run = match result {
+        Ok(result) => HeldOutRun {
+            score: result.primary.value,
+            failure: result.failure(),
+            result: Some(add_document(&mut product.documents, &result)?),
+        },
+        Err(failure) => HeldOutRun { score: None, failure: Some(failure), result: None },
+    };
+    product.measurement = product.measurement.with_held_out(run);
+    if !product.measurement.verified {
+        product.files.retain(|(hash, _)| product.measurement.items.as_ref() == Some(hash));
+    }
+    Ok(product)
 }
 
 /// Gives its hash.

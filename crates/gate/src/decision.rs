@@ -8,6 +8,7 @@ use crate::head::Head;
 use crate::measurement::Measurement;
 use crate::standing::Standing;
 use crate::status::Status;
+use crate::wording::Wording;
 
 /// After this many failures of the host in a row the gate steps over an entry, so that one cannot stop the rest.
 pub const MAX_ERRORS: u32 = 6;
@@ -17,6 +18,8 @@ pub const MAX_ERRORS: u32 = 6;
 pub struct Origins {
     /// Its author's entries that are not public, and whose code it holds.
     pub private_sources: Vec<EntryId>,
+    /// Only where the entry was run on held-out files.
+    pub incumbents_public_score: Option<u64>,
     // The rest matters only for an entry that [`passes`].
     /// Its nearest accepted ancestor, or else the baseline.
     pub nearest_trusted: EntryId,
@@ -71,16 +74,11 @@ pub fn decide(head: &Head, entry: &Entry, origins: &Origins, unit: &str) -> Chan
     };
 
     let gain = standing.gain(score);
-    let direction = if gain < 0 { "larger" } else { "smaller" };
-    let difference =
-        format!("{} {unit} {direction} than entry {}", commas(gain.unsigned_abs()), head.incumbent);
+    let wording = Wording::new(measured, origins.incumbents_public_score, gain, head.incumbent, unit);
+    let difference = wording.of_winner();
     if !passes(standing, entry) {
-        let needed = commas(standing.least_gain(&entry.submission.gate));
-        return verdict(
-            Status::NotImproved,
-            format!("{difference}; the gate needs a gain of {needed}"),
-            Some(gain),
-        );
+        let needed = standing.least_gain(&entry.submission.gate);
+        return verdict(Status::NotImproved, wording.of_miss(needed), Some(gain));
     }
     if !measured.is_full() {
         return Change::FullRunWanted;
@@ -110,7 +108,7 @@ pub fn decide(head: &Head, entry: &Entry, origins: &Origins, unit: &str) -> Chan
     }
     verdict(
         Status::Held,
-        format!("{difference}; held for the owner because {}", doubts.join("; ")),
+        format!("{}; held for the owner because {}", wording.of_held(), doubts.join("; ")),
         Some(gain),
     )
 }

@@ -274,6 +274,12 @@ impl Entry {
         self.measurement.as_ref()?.score()
     }
 
+    /// Whether anyone may know its score and its gain. A gate that showed every held-out score would be trained on.
+    pub fn shows_score(&self) -> bool {
+        self.status == Status::Accepted
+            || self.measurement.as_ref().is_none_or(|measured| measured.held_out.is_none())
+    }
+
     pub fn programs(&self) -> Option<&str> {
         self.measurement.as_ref()?.programs.as_deref()
     }

@@ -14,13 +14,14 @@ mod recovery;
 mod settings;
 mod standing;
 mod status;
+mod wording;
 
 pub use additions::{Additions, Kept};
 pub use decision::{MAX_ERRORS, Origins, decide, is_decidable, passes, to_beat};
 pub use entry::{Entry, Review};
 pub use event::{Change, EntryId, Event, Submission};
 pub use head::Head;
-pub use measurement::Measurement;
+pub use measurement::{HeldOutRun, Measurement};
 pub use position::Position;
 pub use recovery::{Recovery, after_reinstating, after_revoking, original};
 pub use settings::{Settings, SettingsChange};

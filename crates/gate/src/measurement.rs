@@ -1,8 +1,10 @@
-use arh_contract::Fault;
 use arh_contract::result::{Host, Secondary};
+use arh_contract::{Failure, Fault, FaultKind};
 use serde::{Deserialize, Serialize};
 
 /// What a job found out. Unless `verified`, the decompressor failed or was never run.
+///
+/// All but `held_out` is of the public files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
     pub fingerprint: String,
@@ -33,6 +35,19 @@ pub struct Measurement {
     /// The items.json of a run on a folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub items: Option<String>,
+    /// There is one where the challenge has held-out files, and the public ones passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<HeldOutRun>,
+}
+
+/// For the owner's eyes alone, but for the score of an accepted entry.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldOutRun {
+    pub score: Option<u64>,
+    /// What lies behind `held_out_failed`.
+    pub failure: Option<Failure>,
+    /// The hash of its stored result.json.
+    pub result: Option<String>,
 }
 
 impl Measurement {
@@ -55,11 +70,26 @@ impl Measurement {
             archive: None,
             decompressor: None,
             items: None,
+            held_out: None,
         }
     }
 
-    /// Format 1 stored no score, and knew one metric.
+    /// A failure there, of whatever kind, makes it invalid in the one way.
+    pub fn with_held_out(self, run: HeldOutRun) -> Self {
+        if run.failure.is_none() {
+            return Self { held_out: Some(run), ..self };
+        }
+        let fault = Some(Fault::new(FaultKind::HeldOutFailed, ""));
+        Self { held_out: Some(run), fault, verified: false, archive: None, decompressor: None, ..self }
+    }
+
+    /// What the gate judges. It may be of the held-out files: show it only if [`Entry::shows_score`](crate::Entry::shows_score).
     pub fn score(&self) -> Option<u64> {
+        self.held_out.as_ref().map_or_else(|| self.public_score(), |run| run.score)
+    }
+
+    /// Format 1 stored no score, and knew one metric.
+    pub fn public_score(&self) -> Option<u64> {
         self.score.or_else(|| self.total_bytes())
     }
 

@@ -30,6 +30,7 @@ impl Ledger {
             name: config.project.name.clone(),
             corpus: config.corpus.name.clone(),
             corpus_bytes: config.corpus.bytes,
+            held_out_bytes: config.held_out.as_ref().map(|pin| pin.bytes),
             metric: config.metric.name,
             round: head.round,
             rules_changed: self.needs_new_round(&head),

@@ -234,6 +234,7 @@ impl Ledger {
 pub(crate) fn files_of(run: &Measurement) -> Vec<&str> {
     [&run.result, &run.audit, &run.archive, &run.decompressor, &run.items]
         .into_iter()
+        .chain(run.held_out.as_ref().map(|held_out| &held_out.result))
         .filter_map(Option::as_deref)
         .collect()
 }

@@ -13,6 +13,10 @@ const WITHHELD_COMPARED: u64 = 8;
 /// What the gate needs to know of the entry at the front of the queue.
 pub async fn origins(tx: &mut Tx, entry: &Entry) -> Result<Origins> {
     let mut origins = Origins { private_sources: private_sources(tx, entry).await?, ..Origins::default() };
+    if entry.measurement.as_ref().is_some_and(|measured| measured.held_out.is_some()) {
+        let incumbent = tx.entry(tx.head.incumbent).await?;
+        origins.incumbents_public_score = incumbent.measurement.and_then(|measured| measured.public_score());
+    }
     if tx.head.standing.is_some_and(|standing| arh_gate::passes(standing, entry)) {
         origins.nearest_trusted = nearest_trusted(tx, entry).await?.id;
         origins.twins = tx.twins(entry).await?;

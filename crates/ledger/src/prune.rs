@@ -114,6 +114,7 @@ impl Needed {
                 self.files.extend(run.result);
                 self.files.extend(run.audit);
                 self.files.extend(run.items);
+                self.files.extend(run.held_out.and_then(|held_out| held_out.result));
                 if !matches!(keep, Keep::Documents) {
                     self.files.extend(run.decompressor);
                 }

@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use arh_api::{Caller, EntryId, EntryView, Error, KeptFile, QueuePlace, Result, Sources, Status};
+use arh_api::{
+    Caller, EntryId, EntryView, Error, HeldOutView, KeptFile, QueuePlace, Result, Sources, Status,
+};
 use arh_contract::{OrHost, Tree};
 use arh_gate::{Entry, Event, Head};
 use arh_store::Tx;
@@ -47,7 +49,22 @@ impl Ledger {
             queue: if entry.pending { Some(queue_place(tx, &entry).await?) } else { None },
             result: tx.document(shown.and_then(|measured| measured.result.as_deref())).await?,
             audit: tx.document(shown.and_then(|measured| measured.audit.as_deref())).await?,
+            held_out: None,
         })
+    }
+
+    /// `None` if the entry has had no run on held-out files.
+    pub async fn held_out(&self, caller: &Caller, id: EntryId) -> Result<Option<HeldOutView>> {
+        caller.must_be_owner()?;
+        let mut tx = self.store.read().await?;
+        let entry = tx.entry(id).await?;
+        let Some(run) = entry.measurement.and_then(|measured| measured.held_out) else { return Ok(None) };
+        Ok(Some(HeldOutView {
+            score: run.score,
+            gain: entry.gain,
+            failure: run.failure.map(|failure| failure.to_string()),
+            result: tx.document(run.result.as_deref()).await?,
+        }))
     }
 
     /// Of entry `id`, or of the incumbent.

@@ -127,7 +127,8 @@ impl Tx {
             ("published", entry.published.into()),
             ("reviewed", entry.approval.is_some().into()),
             ("banned", entry.is_banned().into()),
-            ("ranks", entry.ranks().into()),
+            // A place in a ranking would tell a hidden score.
+            ("ranks", (entry.ranks() && entry.shows_score()).into()),
             ("class", measured.map(|measured| measured.host.class.as_str()).into()),
             ("score", entry.score().into()),
             ("compress_ms", ms(measured.and_then(|measured| measured.figures.compress_cpu_s))),

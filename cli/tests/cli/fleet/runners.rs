@@ -138,3 +138,20 @@ fn a_lost_queue_is_rebuilt_and_only_the_server_decides() {
     rig.serve();
     assert_eq!(rig.verdict(id), "accepted");
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_runner_needs_its_own_copy_of_the_held_out_files() {
+    use crate::many_files::held_out::{BASELINE, padded};
+
+    let mut rig = Rig::on(Some(Cluster::new()), padded());
+    rig.serve();
+    let (url, elsewhere, home) = (rig.cluster().url(), Fixture::bare(), rig.fixture.root().display());
+    let runner = || elsewhere.command("arh", &["runner", "--database-url", &url]);
+    elsewhere.shell(&format!("cp -R {home}/autoresearch.toml {home}/data .")).exits(0);
+    Ran::of(&mut runner()).exits(3).says(".arh/held-out");
+    elsewhere.shell(&format!("mkdir .arh; cp -R {home}/.arh/held-out .arh")).exits(0);
+    let _runner = Running::until(&mut runner(), "taking jobs");
+    assert_eq!(rig.verdict(0), "accepted");
+    assert_eq!(rig.arh(&["show", "0", "--json"]).json()["score"], BASELINE);
+}

@@ -22,7 +22,7 @@ fn it_sets_every_fifth_file_aside_and_notes_where_they_came_from() {
     );
     assert_eq!(config.metric.name, MetricName::ArchiveBytes);
     assert_eq!(config.limits.max_decompressor_bytes, 256_000);
-    assert!(config.audit.allow_harm);
+    assert!(config.audit.allow_harm && config.audit.max_table_bytes == 256_000);
     let origin = fixture.path("logs").canonicalize().unwrap();
     assert_eq!(challenge.private_paths().unwrap(), [fixture.path(".arh/held-out"), origin]);
 

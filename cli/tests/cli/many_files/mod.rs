@@ -1,5 +1,6 @@
 //! Challenges on a folder.
 
+pub mod held_out;
 mod init;
 mod scoring;
 
@@ -37,6 +38,11 @@ pub fn challenge(options: &[&str]) -> Fixture {
     let fixture = logs();
     fixture.arh(&[&["init", ".", "--corpus", "logs"], options].concat()).exits(0);
     fixture
+}
+
+/// C that does `then` only if the input has so many bytes.
+pub fn on_size(bytes: u64, then: &str) -> String {
+    format!("{{ struct stat input; fstat(0, &input); if (input.st_size == {bytes}) {{ {then} }} }}")
 }
 
 /// Changes autoresearch.toml.

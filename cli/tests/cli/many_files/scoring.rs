@@ -3,12 +3,7 @@
 use arh_testkit::{Fixture, codec};
 use serde_json::{Value, json};
 
-use super::{PUBLIC_BYTES, challenge, change_rule};
-
-/// Runs `then` on the file of so many bytes, and copies any other.
-fn on_size(bytes: u64, then: &str) -> String {
-    format!("struct stat input; fstat(0, &input); if (input.st_size == {bytes}) {{ {then} }} return copy();")
-}
+use super::{PUBLIC_BYTES, challenge, change_rule, on_size};
 
 fn document(fixture: &Fixture, path: &str) -> Value {
     serde_json::from_slice(&fixture.read(path)).unwrap()
@@ -81,10 +76,10 @@ fn each_metric_counts_what_it_says_here_and_over_the_wire() {
 #[test]
 fn a_failure_names_its_file() {
     let fixture = challenge(&[]);
-    fixture.set_main("compress", &on_size(0, "return 7;"));
+    fixture.set_main("compress", &(on_size(0, "return 7;") + "return copy();"));
     fixture.run().exits(1).fails_as("compress_exit").says("on a/empty: ");
     fixture.write("src/compress/main.c", codec::copying());
-    fixture.set_main("decompress", &on_size(7000, "return 0;"));
+    fixture.set_main("decompress", &(on_size(7000, "return 0;") + "return copy();"));
     fixture.run().exits(1).fails_as("mismatch").says("on b/2: ");
     fixture.arh(&["try"]).exits(1).says("on b/2: ");
 }

@@ -84,7 +84,9 @@ fn sources_that_wait_or_are_held_are_for_their_author_and_the_owner() {
     };
 
     for id in [held, queued] {
-        let of_entry = |path: &String| path.contains(&format!("/{id}")) && !path.ends_with("/wait");
+        let of_entry = |path: &String| {
+            path.contains(&format!("/{id}")) && !path.ends_with("/wait") && !path.ends_with("/held-out")
+        };
         for (_, path, _) in
             service.routes(id).iter().filter(|(method, path, _)| method == "GET" && of_entry(path))
         {

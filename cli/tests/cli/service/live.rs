@@ -8,7 +8,11 @@ use serde_json::{Value, json};
 
 use super::{GAIN, HELD, NO_JOBS, Service, VISITOR, serve};
 
-fn follow(service: &Service, query: &str, headers: &[(&str, &str)]) -> impl Iterator<Item = Value> + use<> {
+pub fn follow(
+    service: &Service,
+    query: &str,
+    headers: &[(&str, &str)],
+) -> impl Iterator<Item = Value> + use<> {
     let answer = service.open("GET", &format!("/api/events{query}"), headers, "");
     assert_eq!(answer.headers()["content-type"], "text/event-stream");
     let lines = BufReader::new(answer.into_body().into_reader()).lines().map_while(Result::ok);

@@ -4,6 +4,7 @@ mod access;
 mod browser;
 mod changes;
 mod floods;
+mod held_out;
 mod hosting;
 mod limits;
 mod live;

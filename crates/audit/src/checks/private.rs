@@ -1,12 +1,12 @@
 //! The private sets, for a reader who may learn only whether each passed.
 
 use arh_contract::{Failure, HostError};
+use arh_engine::hidden::run_hidden;
 
 use super::pair::Pair;
 use super::samples::{self, Inputs};
 use super::sets::Set;
 use crate::files::SetKind;
-use crate::hidden::run_hidden;
 use crate::report::Part;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use arh_api::wire::{EntrySources, Files, MAX_PAGE, MAX_WAIT_S, NewEntry, NewRound, Reinstatement, Review};
 use arh_api::{
-    Client, EntryId, EntryView, Error, KeptFile, LogQuery, Overview, Result, ReviewDecision, Revocation,
-    RevokeRequest, Sources, Status, SubmitRequest, Summary,
+    Client, EntryId, EntryView, Error, HeldOutView, KeptFile, LogQuery, Overview, Result, ReviewDecision,
+    Revocation, RevokeRequest, Sources, Status, SubmitRequest, Summary,
 };
 use arh_contract::Tree;
 use serde::Serialize;
@@ -123,6 +123,10 @@ impl Client for HttpClient {
 
     fn show(&self, id: EntryId) -> Result<EntryView> {
         Ok(self.http.get(&format!("/api/entries/{id}"))?)
+    }
+
+    fn held_out(&self, id: EntryId) -> Result<Option<HeldOutView>> {
+        Ok(self.http.get(&format!("/api/entries/{id}/held-out"))?)
     }
 
     fn diff(&self, id: EntryId) -> Result<Vec<u8>> {

@@ -49,7 +49,7 @@ impl Challenge {
         let builds = builds.collect::<Result<Vec<_>, _>>()?;
         let beside = match trial.incumbent {
             Some((id, tree)) if builds.iter().any(|build| build.built.is_ok()) => {
-                runs.look_at_incumbent(tree)?.map(|look| (id, look))
+                runs.look_at_incumbent(tree, trial.data)?.map(|look| (id, look))
             }
             _ => None,
         };
@@ -97,8 +97,10 @@ impl Runs<'_> {
     }
 
     /// It is known to decode, so only its compressor runs, and only once for each prefix. `None` if it fails.
-    fn look_at_incumbent(&self, tree: &Tree) -> Result<Option<Look>, HostError> {
-        let mut looks = self.compress_only(&[self.build(tree, &[])?], Reuse::Take(0))?;
+    fn look_at_incumbent(&self, tree: &Tree, data: &Data) -> Result<Option<Look>, HostError> {
+        // Agents may read the cache, and a record names its files.
+        let reuse = if matches!(data, Data::HeldOut) { Reuse::Never } else { Reuse::Take(0) };
+        let mut looks = self.compress_only(&[self.build(tree, &[])?], reuse)?;
         Ok(looks.pop().filter(|look| look.failure.is_none()))
     }
 

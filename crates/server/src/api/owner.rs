@@ -1,7 +1,7 @@
 //! The owner's decisions.
 
 use arh_api::wire::{NewRound, Reinstatement, Review};
-use arh_api::{EntryId, EntryView, Revocation, RevokeRequest};
+use arh_api::{EntryId, EntryView, HeldOutView, Revocation, RevokeRequest};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
@@ -15,10 +15,22 @@ use crate::refusal::Reply;
 
 pub fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::new()
+        .routes(routes!(held_out))
         .routes(routes!(review))
         .routes(routes!(revoke))
         .routes(routes!(reinstate))
         .routes(routes!(new_round))
+}
+
+/// An entry's figures on the held-out files
+#[utoipa::path(get, path = "/api/entries/{id}/held-out", security(("token" = ["owner"])),
+    responses((status = 200, description = "Null if it had no such run", body = Option<HeldOutView>)))]
+async fn held_out(
+    State(app): State<Shared>,
+    Owner(owner): Owner,
+    Path(id): Path<EntryId>,
+) -> Reply<Json<Option<HeldOutView>>> {
+    Ok(Json(app.ledger.held_out(&owner, id).await?))
 }
 
 /// Approve or reject a held entry, or sign off an accepted one

@@ -25,7 +25,7 @@ pub async fn entry_page(
     let entry = app.ledger.show(&caller, id).await?;
     let content = html! {
         (verdict(&entry, &caller))
-        @if entry.summary.score.is_some() { (figures(&entry)) }
+        @if entry.summary.score.or(entry.summary.public_score).is_some() { (figures(&entry)) }
         @if let Some(result) = entry.result.as_ref().filter(|result| result.categories.len() > 1) { (categories(&result.categories)) }
         (facts(&entry))
         @if let Some(report) = &entry.audit { (super::audit::audit(&serde_json::from_value(report.clone())?)) }
@@ -82,7 +82,12 @@ fn figures(entry: &EntryView) -> Markup {
     let trust = if summary.verified { "round trip verified" } else { "unverified: this size cannot count" };
     html! {
         section.tiles #figures {
-            (tile("Score", summary.score.map(commas), html! { (entry.metric) "; " (trust) }))
+            @if let Some(public_score) = summary.public_score {
+                (tile("Score", summary.score.map(commas), html! { (entry.metric) " on the held-out files; shown once accepted" }))
+                (tile("Public score", Some(commas(public_score)), html! { "the figures below are public too" }))
+            } @else {
+                (tile("Score", summary.score.map(commas), html! { (entry.metric) "; " (trust) }))
+            }
             (tile("Gain", summary.gain.map(signed), html! { "on the incumbent of its moment" }))
             (tile("Archive", figures.archive_bytes.map(commas), usage("compress", figures.compress_cpu_s, figures.compress_mb_s, figures.compress_peak_mib)))
             (tile("Decompressor", figures.decompressor_bytes.map(commas), usage("decompress", figures.decompress_cpu_s, figures.decompress_mb_s, figures.decompress_peak_mib)))

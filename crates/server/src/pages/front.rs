@@ -63,6 +63,7 @@ pub async fn front_page(
                     @let floor = config.limits.floor(side);
                     @if !floor.is_none() { "It must " (side) " at " (floor) " or more. " }
                 }
+                @if let Some(pin) = &config.held_out { "Scores are of " (commas(pin.bytes)) " more bytes, which are held out. " }
                 @if let Some(at) = config.service.closes_at {
                     strong { (if at <= Timestamp::now() { "Closed at " } else { "Closes at " }) (moment(at)) " UTC." } " "
                 }

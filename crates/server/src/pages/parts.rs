@@ -95,7 +95,10 @@ fn entry_row(entry: &Summary) -> Markup {
                     @if let Some(kind) = entry.failure { " · " (kind) }
                 }
             }
-            td.number.total { @if let Some(total) = entry.score { @if !entry.verified { "~" } (commas(total)) } }
+            td.number.total {
+                @if let Some(score) = entry.score { @if !entry.verified { "~" } (commas(score)) }
+                @if let Some(score) = entry.public_score { div.quiet { (commas(score)) " public" } }
+            }
             td.number.gain.won[entry.status == Status::Accepted] { (entry.gain.map(signed).unwrap_or_default()) }
             td.number.cpu { (entry.cpu_s.map(seconds).unwrap_or_default()) div { (speeds(entry)) } }
         }

@@ -14,8 +14,8 @@ const TRIES: usize = 2;
 
 /// Gives `work`'s answer for each set, or `None` for a failure of any kind. The only error is being cancelled.
 ///
-/// Open the sets first, while an error still says nothing of them, and run nothing of the codec's afterwards.
-/// `work` must not report progress or use the cache of runs.
+/// Open the sets first, while an error still says nothing of them. `work` must not report progress, use the cache of
+/// runs, or spend time that later work would have had.
 pub fn run_hidden<S, T>(
     sets: &[S],
     time_left: Duration,
@@ -29,6 +29,15 @@ pub fn run_hidden<S, T>(
     let answers = sets.iter().map(|set| without_errors(|| work(set))).collect();
     wait_until(started + round_up(started.elapsed(), time_left), watch)?;
     Ok(answers)
+}
+
+/// Passes on cancellation, but no progress, which would tell the files' sizes and the codec's times.
+pub struct Silent<'a>(pub &'a dyn Watch);
+
+impl Watch for Silent<'_> {
+    fn cancelled(&self) -> bool {
+        self.0.cancelled()
+    }
 }
 
 fn without_errors<T>(work: impl Fn() -> Result<T, Failure>) -> Option<T> {
