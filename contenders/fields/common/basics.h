@@ -29,6 +29,8 @@ static inline uint64_t load64(const uint8_t *at) {
     return value;
 }
 
+static inline void store64(uint8_t *at, uint64_t value) { memcpy(at, &value, sizeof value); }
+
 static inline uint64_t hash_bytes(Bytes bytes) {
     uint64_t sum = bytes.length;
     size_t i = 0;

@@ -3,23 +3,28 @@
 #include "lines.h"
 #include "lz.h"
 #include "model.h"
+#include "output.h"
+#include "runs.h"
 
 FieldsHeader code_fields_header(FieldsHeader header) {
-    header.length = code_size(header.length);
-    header.end_was_added = code_bits(1, header.end_was_added);
+    header.token_count = code_size(header.token_count);
+    header.in_runs = code_bits(&stream, 1, header.in_runs);
+    header.end_was_added = code_bits(&stream, 1, header.end_was_added);
     header.text_length = code_size(header.text_length);
-    header.piece_count = code_bits(bit_length(header.text_length), header.piece_count);
+    header.piece_count = code_bits(&stream, bit_length(header.text_length), header.piece_count);
     return header;
 }
 
 static Bytes decode_fields(Bytes coded, bool write) {
     start_decoding(coded);
     FieldsHeader header = code_fields_header((FieldsHeader){0});
-    require(header.length <= BLOCK_BYTES + 1);
+    require(header.token_count <= BLOCK_BYTES + 1);
     size_t start = lz.length;
     lz_decode(header.text_length);
     lexicon_add(start, lz.length, header.piece_count);
-    decode_lines(header.length, header.end_was_added, write);
+    uint8_t *to = write ? start_output() : NULL;
+    to = header.in_runs ? decode_runs(header.token_count, to) : decode_lines(header.token_count, to);
+    if (write) finish_output(to, header.end_was_added);
     return finish_decoding();
 }
 
@@ -52,6 +57,9 @@ Bytes decode_block(Bytes archive) {
     unsigned method = archive.start[0];
     Bytes rest = {archive.start + 1, archive.length - 1};
     if (method == STORED) return copy_stored(rest);
+    size_t mark = arena_mark();
     prepare_for(method);
-    return method == LZ ? decode_lz(rest) : decode_fields(rest, true);
+    rest = method == LZ ? decode_lz(rest) : decode_fields(rest, true);
+    arena_release(mark);
+    return rest;
 }

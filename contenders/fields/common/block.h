@@ -10,7 +10,8 @@
 enum { STORED, LZ, FIELDS, STORED_LENGTH_BYTES = 3 };
 
 typedef struct {
-    uint32_t length;
+    uint32_t token_count;
+    bool in_runs;
     bool end_was_added; // the last line had no newline, and was given one
     uint32_t text_length;
     uint32_t piece_count;

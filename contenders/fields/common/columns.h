@@ -6,6 +6,9 @@
 
 enum { MAX_COLUMNS = 1 << 15, FOLLOWERS = 15, NAME_SLOTS = 1 << 10 };
 
+// What may hold for all of a column's fields in a run, and spare coding each.
+enum { SAME_FORMS, SAME_NUMBERS, ALL_ESTIMATES, SHORTCUTS };
+
 // Where a walk through the pieces of some lines stands. All zeros is the start.
 typedef struct {
     uint32_t key;    // of the column
@@ -41,11 +44,15 @@ INLINE void walk_on(Walk *walk, uint32_t piece) {
 
 typedef struct Column {
     uint32_t key;
-    uint32_t pass; // the last one that asked for its plan: the primer's, or the block's
+    uint32_t pass;       // the last one that asked for its plan: the primer's, or the block's
     struct Column *next; // the column that came after it last, which saves a look-up
     Form form, older_form;
     Flag same_form[4];
     Flag same_follower[2];
+    Flag matched_follower[4];
+    uint32_t match_run;           // how often in a row the match model foresaw the piece after it
+    Flag shortcuts[SHORTCUTS][2]; // by whether the last run took it
+    bool took[SHORTCUTS];
     uint32_t streak; // how often in a row the same piece came after it
     uint32_t follower_count;
     uint32_t followers[FOLLOWERS]; // pieces that came after it, the latest first

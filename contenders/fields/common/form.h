@@ -13,7 +13,7 @@ enum {
 // The bits of a time's layout.
 enum { HAS_DATE = 1, HAS_TIME = 2, DATE_SLASHES = 4, T_BETWEEN = 8, DECIMAL_COMMA = 16 };
 
-enum { FORM_BITS = 18, MAX_DIGITS = 18, MAX_WIDTH = 31, FIRST_YEAR = 1970, LONGEST_PRINT = 96 };
+enum { FORM_BITS = 18, MAX_DIGITS = 18, MAX_WIDTH = 31, FIRST_YEAR = 1970 };
 
 typedef union {
     struct {
@@ -32,8 +32,14 @@ typedef struct {
     uint16_t decimals;
 } Noise;
 
-// Any exponent below 32 is safe; those above 19 wrap.
-uint64_t power_of_ten(unsigned exponent);
+typedef struct {
+    Form form;
+    Noise noise;
+} Style;
 
-// Writes anything but a word, in at most LONGEST_PRINT bytes, and returns the end.
-uint8_t *print_value(uint8_t *to, Form form, uint64_t number, Noise noise);
+// Any exponent below 32 is safe; those above 19 wrap.
+static inline uint64_t power_of_ten(unsigned exponent) {
+    static const uint64_t small[8] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+    static const uint64_t large[4] = {1, 100000000, 10000000000000000, 10000000000000000u * 100000000};
+    return small[exponent % 8] * large[exponent / 8];
+}

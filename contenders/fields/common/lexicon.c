@@ -4,8 +4,6 @@
 
 Lexicon lexicon;
 
-void lexicon_reset(void) { memset(&lexicon, 0, offsetof(Lexicon, pieces)); }
-
 static Piece piece_of(String text) {
     const uint8_t *bytes = window + text.start;
     unsigned letters = 0;
@@ -20,9 +18,9 @@ void lexicon_add(size_t start, size_t end, uint32_t piece_count) {
         require(zero && lexicon.piece_count < MAX_STRINGS && lexicon.word_count < MAX_STRINGS);
         String text = {start, zero - window - start};
         if (index < piece_count)
-            lexicon.pieces[lexicon.piece_count++] = piece_of(text);
+            APPEND(lexicon.pieces, lexicon.piece_count, piece_of(text));
         else
-            lexicon.words[lexicon.word_count++] = text;
+            APPEND(lexicon.words, lexicon.word_count, text);
         start += text.length + 1;
     }
 }

@@ -2,7 +2,7 @@
 // the end of a line. A word is a value that is no number.
 #pragma once
 
-#include "system.h"
+#include "arena.h"
 
 enum { MAX_STRINGS = 1 << 20 };
 
@@ -21,13 +21,11 @@ typedef struct {
 typedef struct {
     uint32_t piece_count, pieces_used;
     uint32_t word_count, words_used;
-    Piece pieces[MAX_STRINGS];
-    String words[MAX_STRINGS];
+    Piece *pieces;
+    String *words;
 } Lexicon;
 
 extern Lexicon lexicon;
-
-void lexicon_reset(void);
 
 // Lists the strings in a stretch of the window. Each ends with a zero, and the pieces come first.
 void lexicon_add(size_t start, size_t end, uint32_t piece_count);

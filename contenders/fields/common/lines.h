@@ -1,22 +1,13 @@
-// Codes lines as a series of tokens, each a piece and the value after it.
+// Codes a block's tokens line by line, with a match model. This suits logs, whose lines differ.
 #pragma once
 
-#include "columns.h"
+#include "tokens.h"
 
-typedef struct {
-    uint64_t number;
-    uint32_t piece;
-    Form form;
-    Noise noise;
-    uint32_t column; // the encoder's own count, which finds the plan
-} Token;
-
-// Forgets all that was learned.
+// Forgets all that was learned about lines and their columns.
 void lines_reset(void);
 
 // `plans` has one for each of the tokens' columns, or NULL where the column should keep what it has.
-void encode_lines(const Token *tokens, size_t count, const Plan *const *plans, bool matching);
+void encode_lines(const Token *tokens, size_t count, const Plan *const *plans);
 
-// Writes `length` bytes of whole lines to the output, or only learns from them. If the encoder added the
-// last newline, that is left out.
-void decode_lines(size_t length, bool end_was_added, bool write);
+// Puts the tokens to the output at `to`, and returns their end. With NULL it only learns from them.
+uint8_t *decode_lines(size_t count, uint8_t *to);

@@ -22,8 +22,9 @@ typedef struct {
 } LzChances;
 
 typedef struct {
-    LzChances chances;
+    LzChances *chances;
     size_t length; // of the window so far
+    size_t room;
     uint32_t recent[RECENT_DISTANCES];
     unsigned last_run;
     bool last_was_recent;
@@ -35,10 +36,13 @@ typedef struct {
 
 extern Lz lz;
 // The dictionary, then the primer's text, then the block's.
-extern uint8_t window[WINDOW_BYTES + WINDOW_SLACK];
+extern uint8_t *window;
 
 // With no chances given, all are even.
 void lz_reset(Bytes dictionary, Bytes chances);
+
+// Lets the window take `length` more bytes. That may move it.
+void lz_make_room(size_t length);
 
 // Codes a step of the window's bytes, which end at `end`. A step whose literals get there has no copy.
 void lz_encode_step(LzStep step, size_t end);

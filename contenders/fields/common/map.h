@@ -1,9 +1,8 @@
-// Numbers hashes 0, 1, 2... in the order in which they come. The things so numbered lie side by side in
-// an array, so a small input touches few pages, and page faults are much of a small input's time.
+// Numbers hashes 0, 1, 2... in the order in which they come.
 // Two hashes with the same low 32 bits get one number: that may cost bits, but both sides agree.
 #pragma once
 
-#include "system.h"
+#include "arena.h"
 
 typedef struct {
     uint32_t key; // 0 in an empty slot
@@ -16,9 +15,7 @@ typedef struct {
     uint32_t count;
 } Map;
 
-// Empties a map. A new one needs this too.
-void map_reset(Map *map);
-void map_free(Map *map);
+Map new_map(void);
 uint32_t map_add(Map *map, uint64_t key);
 
 INLINE MapSlot *map_slot(const Map *map, uint32_t key) {

@@ -29,6 +29,9 @@
 // After this many equal values, a column asks only whether the next is the same.
 #define STEADY_RUN 24 /* tune 4..200 */
 
+// After the match model was right so often in a column, it is asked before anything is looked up.
+#define SURE_MATCHES 4 /* tune 1..100 */
+
 // A column's running mean moves one part in 2 to this power.
 #define MEAN_SHIFT 2 /* tune 1..5 */
 
@@ -40,6 +43,12 @@
 
 // A recall must look this many bits cheaper than the difference.
 #define RECALL_MARGIN 2 /* tune 0..6 */
+
+// The table of guesses has 2 to this power slots.
+#define GUESS_BITS 15 /* tune 12..18 */
+
+// The match model sees at most 2 to this power fields.
+#define HISTORY_BITS 15 /* tune 12..18 */
 
 // ---- The encoder's search
 
@@ -55,14 +64,32 @@
 // What a change to one setting of a plan must save.
 #define PLAN_SETTING_BITS 12 /* tune 4..40 */
 
-// What a key or a context must save on each value, in thousandths of a bit. More is faster to decode.
-#define LOOKUP_MILLIBITS 15 /* tune 0..200 */
+// The most lines in a run.
+#define RUN_LINES 128 /* tune 16..512 */
 
-// Where new text is more of a block than this, only LZ is tried.
-#define LZ_ONLY_PERCENT 55 /* tune 30..90 */
+// A block is coded in runs if they average this many lines.
+#define LEAST_MEAN_RUN 5 /* tune 2..40 */
+
+// What each coded symbol must save, in thousandths of a bit. More is faster to decode.
+#define SYMBOL_MILLIBITS 150 /* tune 0..400 */
+
+// And each flag that goes the less likely way.
+#define UPSET_MILLIBITS 400 /* tune 0..2000 */
+
+// What a key or a context must save on each value, likewise.
+#define LOOKUP_MILLIBITS 200 /* tune 0..600 */
+
+// Where new text is more of a block than this, it is hardly a log or a table.
+#define PROSE_PERCENT 55 /* tune 30..90 */
 
 // Where it is more than this, LZ is tried as well as fields.
 #define LZ_TOO_PERCENT 15 /* tune 2..30 */
+
+// So it is where this much of the block is lines that came before.
+#define REPEATED_PERCENT 30 /* tune 10..90 */
+
+// How much smaller than LZ fields must make a sample.
+#define FIELDS_LEAD_PERCENT 2 /* tune 0..20 */
 
 // What the LZ parser takes a literal to cost.
 #define LZ_LITERAL_BITS 6 /* tune 4..8 */
@@ -73,19 +100,19 @@
 // ---- Training
 
 // The most text that the model holds for LZ to copy from.
-#define DICTIONARY_BYTES 110000 /* tune 0..120000 */
+#define DICTIONARY_BYTES 110000 /* tune 0..110000 */
 
 // The dictionary is made of stretches of this length.
 #define DICTIONARY_SEGMENT 256 /* tune 32..2048 */
 
-// The room for all primers together.
-#define PRIMERS_BYTES 50000 /* tune 0..60000 */
+// The room for all primers together. With the dictionary and the code, they fit a decompressor of 256,000 bytes.
+#define PRIMERS_BYTES 30000 /* tune 0..40000 */
 
 // The most fields in a primer. Each is decoded before every block that uses it.
 #define PRIMER_FIELDS 9000 /* tune 1000..30000 */
 
 // A primer has one field for so many bytes of its usual file. Fewer is smaller, and slower to decode.
-#define BYTES_PER_PRIMER_FIELD 30 /* tune 8..100 */
+#define BYTES_PER_PRIMER_FIELD 80 /* tune 8..400 */
 
 // Files that share this much of their pieces share a primer.
 #define GROUP_PERCENT 55 /* tune 20..95 */

@@ -35,18 +35,3 @@ void write_output(const void *start, size_t length) {
         done += wrote;
     }
 }
-
-void *allocate(size_t count, size_t size) {
-    void *memory = calloc(count + 1, size);
-    require(memory);
-    return memory;
-}
-
-void *grow(void *items, size_t count, size_t size) {
-    enum { FIRST_ROOM = 256 };
-    bool full = count == 0 || (count >= FIRST_ROOM && (count & (count - 1)) == 0);
-    if (!full) return items;
-    items = realloc(items, at_least(2 * count, FIRST_ROOM) * size);
-    require(items);
-    return items;
-}

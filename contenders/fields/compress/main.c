@@ -1,5 +1,5 @@
 // Reads the input on descriptor 0 and writes its archive to descriptor 1.
-#include "../common/encoder/encode.h"
+#include "../common/encoder/choice.h"
 #include "../common/model.h"
 
 int main(void) {

@@ -1,8 +1,9 @@
 #include "dictionary.h"
 
-enum { GRAM = 8, GRAM_SLOTS = 1 << 22 };
+enum { GRAM = 8, SHARED_WORTH = 8, GRAM_SLOTS = 1 << 22 };
 
-// For each run of GRAM bytes, by hash: how many more texts than one have it. 0 once it is in the dictionary.
+// For each run of GRAM bytes, by hash: 1 for the first text that has it, and more for each other. 0 once it is
+// in the dictionary.
 static uint32_t worth[GRAM_SLOTS];
 static uint32_t last_seen[GRAM_SLOTS];
 static uint32_t visit;
@@ -18,7 +19,7 @@ static void count_grams(Bytes text) {
     visit++;
     for (size_t i = 0; i + GRAM <= text.length; i++) {
         uint32_t gram = gram_at(text.start + i);
-        worth[gram] += last_seen[gram] && last_seen[gram] != visit;
+        if (last_seen[gram] != visit) worth[gram] += last_seen[gram] ? SHARED_WORTH : 1;
         last_seen[gram] = visit;
     }
 }
@@ -46,6 +47,8 @@ static void sink(Segment *heap, size_t count, size_t place) {
 }
 
 Bytes build_dictionary(Samples texts) {
+    // One file is the whole of its challenge, where a copy of it costs more than it saves.
+    if (texts.count < 2) return (Bytes){0};
     memset(worth, 0, sizeof worth);
     memset(last_seen, 0, sizeof last_seen);
     for (size_t i = 0; i < texts.count; i++) count_grams(texts.items[i]);
@@ -72,6 +75,5 @@ Bytes build_dictionary(Samples texts) {
         heap[0].score = score;
         sink(heap, count, 0);
     }
-    free(heap);
     return (Bytes){dictionary + room, DICTIONARY_BYTES - room};
 }

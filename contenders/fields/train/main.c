@@ -1,5 +1,5 @@
 // Reads the public files as a tar on descriptor 0, and writes the model to descriptor 1.
-#include "../common/encoder/encode.h"
+#include "../common/encoder/choice.h"
 #include "../common/lz.h"
 #include "dictionary.h"
 #include "primers.h"
@@ -30,8 +30,10 @@ static void learn_lz_chances(Samples texts) {
     }
     model.dictionary = build_dictionary(some);
     for (size_t i = 0; i < others.count; i++) {
-        free((void *)encode_as_lz(others.items[i]).start);
-        chances = lz.chances;
+        size_t mark = arena_mark();
+        encode_as_lz(others.items[i]);
+        chances = *lz.chances;
+        arena_release(mark);
         model.lz_chances = (Bytes){(const uint8_t *)&chances, sizeof chances};
     }
 }
@@ -40,14 +42,13 @@ int main(void) {
     Samples files = read_samples(read_input());
     Samples texts = {0}, with_fields = {0};
     for (size_t i = 0; i < files.count; i++) {
+        size_t mark = arena_mark();
         Lexed lexed;
-        Bytes text = files.items[i];
-        if (lex(text, &lexed) && suits_fields(&lexed)) {
-            APPEND(with_fields.items, with_fields.count, text);
-            text = strings_of(&lexed);
-        }
+        bool has_fields = lex(files.items[i], &lexed) && suits_fields(&lexed);
+        Bytes text = has_fields ? keep(strings_of(&lexed)) : files.items[i];
+        arena_release(mark);
+        if (has_fields) APPEND(with_fields.items, with_fields.count, files.items[i]);
         APPEND(texts.items, texts.count, text);
-        lexed_free(&lexed);
     }
     learn_lz_chances(texts);
     model.dictionary = build_dictionary(texts);

@@ -1,7 +1,7 @@
 #include "primers.h"
 
 #include "../common/block.h"
-#include "../common/encoder/encode.h"
+#include "../common/encoder/choice.h"
 #include "../common/encoder/slots.h"
 
 enum { MOST_FILES = 200, SKETCH_BITS = 8 * SKETCH_BYTES, LEAST_FIELDS = 1500 };
@@ -22,6 +22,7 @@ typedef struct {
 } File;
 
 static void study(File *file, Bytes bytes) {
+    size_t mark = arena_mark();
     Lexed lexed;
     require(lex(bytes, &lexed));
     file->bytes = bytes;
@@ -45,8 +46,8 @@ static void study(File *file, Bytes bytes) {
         APPEND(file->lines, file->line_count, line);
         line = (Line){0};
     }
-    free(hashes);
-    lexed_free(&lexed);
+    if (file->lines) file->lines = (Line *)keep((Bytes){(uint8_t *)file->lines, file->line_count * sizeof(Line)}).start;
+    arena_release(mark);
 }
 
 // Whether two files have most of their pieces in common.
@@ -84,9 +85,11 @@ static size_t add_primer(File **group, size_t count, size_t room) {
     static uint8_t text[BLOCK_BYTES / 4];
     size_t length;
     uint32_t cap = 1;
-    while (cap < most_fields && pick_lines(group, count, cap + cap / 8 + 1, most_fields, NULL, &length)) cap += cap / 8 + 1;
+    while (cap < most_fields && pick_lines(group, count, cap + cap / 8 + 1, most_fields, NULL, &length))
+        cap += cap / 8 + 1;
     pick_lines(group, count, cap, most_fields, text, &length);
 
+    size_t mark = arena_mark();
     Lexed lexed;
     size_t size = 0;
     if (lex((Bytes){text, length}, &lexed)) {
@@ -95,13 +98,13 @@ static size_t add_primer(File **group, size_t count, size_t room) {
             unsigned bit = sketch_bit(lexed.pieces.items[i]);
             sketch[bit / 8] |= 1 << bit % 8;
         }
-        Primer primer = {{sketch, SKETCH_BYTES}, encode_as_fields(&lexed, length, FIELDS)};
+        Primer primer = {keep((Bytes){sketch, SKETCH_BYTES}), keep(encode_as_fields(&lexed, length, FIELDS))};
         if (SKETCH_BYTES + primer.block.length <= room) {
             model.primers[model.primer_count++] = primer;
             size = SKETCH_BYTES + primer.block.length;
         }
     }
-    lexed_free(&lexed);
+    arena_release(mark);
     return size;
 }
 

@@ -67,15 +67,21 @@ static void lex_text(Lexer *lexer, const uint8_t *end) {
     }
 }
 
+static bool has_digit(Bytes text) {
+    for (size_t i = 0; i < text.length; i++)
+        if (is_digit(text.start[i])) return true;
+    return false;
+}
+
 static void lex_slot(Lexer *lexer, const Survey *survey, const Slot *slot) {
     const uint8_t *start = slot->text.start, *end = start + slot->text.length;
-    if (!survey->delimiter && !is_one_value(survey, slot)) return;
+    if (!survey->delimiter && !slot->is_one_value) return;
     Token token;
     bool is_whole = scan_number(start, &token) == end;
     if (!is_whole) {
         const uint8_t *time_end = scan_time(start, &token);
         is_whole = time_end == end;
-        if (!is_whole && (time_end || (end > start && !is_one_value(survey, slot)))) return;
+        if (!is_whole && (time_end || (has_digit(slot->text) && !slot->is_one_value))) return;
     }
     lex_text(lexer, start);
     if (is_whole)
@@ -87,7 +93,7 @@ static void lex_slot(Lexer *lexer, const Survey *survey, const Slot *slot) {
 static void lex_line(Lexer *lexer, const Survey *survey, Bytes line) {
     const uint8_t *end = line.start + line.length;
     SlotReader reader = read_slots(line);
-    for (Slot slot; next_slot(&reader, survey->delimiter, &slot);) lex_slot(lexer, survey, &slot);
+    for (Slot slot; next_slot(&reader, survey, &slot);) lex_slot(lexer, survey, &slot);
     lex_text(lexer, end - 1);
     emit(lexer, end, end, (Token){0});
 }
@@ -97,25 +103,16 @@ bool lex(Bytes block, Lexed *lexed) {
     if (!block.length || memchr(block.start, 0, block.length)) return false; // a zero ends a string
 
     // With a newline on both sides, the scanners need no bounds.
-    lexed->copy = allocate(block.length + 2, 1);
-    lexed->copy[0] = '\n';
-    memcpy(lexed->copy + 1, block.start, block.length);
-    lexed->copy[block.length + 1] = '\n';
-    lexed->lines = (Bytes){lexed->copy + 1, block.length + (block.start[block.length - 1] != '\n')};
+    uint8_t *copy = allocate(block.length + 2, 1);
+    copy[0] = '\n';
+    memcpy(copy + 1, block.start, block.length);
+    copy[block.length + 1] = '\n';
+    lexed->lines = (Bytes){copy + 1, block.length + (block.start[block.length - 1] != '\n')};
 
     Survey survey = survey_lines(lexed->lines);
-    lexed->is_table = survey.delimiter;
     Lexer lexer = {lexed, lexed->lines.start};
     const uint8_t *end = lexed->lines.start + lexed->lines.length;
     while (lexer.piece_start < end) lex_line(&lexer, &survey, first_line(lexer.piece_start, end));
-    survey_free(&survey);
     // The other half is the primer's.
     return lexed->pieces.count + lexed->words.count < MAX_STRINGS / 2;
-}
-
-void lexed_free(Lexed *lexed) {
-    free(lexed->copy);
-    free(lexed->tokens);
-    strings_free(&lexed->pieces);
-    strings_free(&lexed->words);
 }

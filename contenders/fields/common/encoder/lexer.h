@@ -2,18 +2,15 @@
 // tokens print the same bytes is right.
 #pragma once
 
-#include "../lines.h"
+#include "../tokens.h"
 #include "strings.h"
 
 typedef struct {
-    uint8_t *copy;
     Bytes lines; // the block, with a newline at its end
-    bool is_table;
     Token *tokens;
     size_t count;
     Strings pieces, words;
 } Lexed;
 
-// False for a block that fields cannot hold, or that is plainly something else. Free it either way.
+// False for a block that fields cannot hold, or that is plainly something else.
 bool lex(Bytes block, Lexed *lexed);
-void lexed_free(Lexed *lexed);

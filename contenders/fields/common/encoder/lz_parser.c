@@ -7,12 +7,11 @@ enum { LONG_ENOUGH = 96, MISSES_PER_STRIDE = 128 };
 // The latest positions with one hash, newest first, in one cache line. Their spare bits hold more of the
 // hash, so that most false leads are dropped without a look at the window.
 typedef struct {
-    _Alignas(64) uint32_t entries[ROW];
+    uint32_t entries[ROW];
 } Row;
 
-static Row rows[1 << MAX_ROW_BITS];
-
 typedef struct {
+    Row *rows;
     unsigned row_bits;
     size_t indexed; // all positions before this one are in the rows
     size_t end;
@@ -23,9 +22,10 @@ typedef struct {
     int gain; // in bits
 } Copy;
 
-// Bytes beyond the end are left from earlier blocks. They can change a hash, but never a copy.
-static uint64_t hash_at(size_t position) { return (load64(window + position) << (64 - 8 * HASHED_BYTES)) * 0x9F3B61C5A8D74E2B; }
-static Row *row_of(const Finder *finder, uint64_t hashed) { return &rows[hashed >> (64 - finder->row_bits)]; }
+static uint64_t hash_at(size_t position) {
+    return (load64(window + position) << (64 - 8 * HASHED_BYTES)) * 0x9F3B61C5A8D74E2B;
+}
+static Row *row_of(const Finder *finder, uint64_t hashed) { return &finder->rows[hashed >> (64 - finder->row_bits)]; }
 static uint32_t tag_of(uint64_t hashed) { return (uint32_t)(hashed >> 36) << POSITION_BITS; }
 
 static void index_up_to(Finder *finder, size_t position) {
@@ -71,7 +71,9 @@ void lz_encode(size_t length) {
     if (!length) return;
     Finder finder = {.indexed = 1, .end = lz.length + length};
     finder.row_bits = at_most(bit_length(finder.end / ROW | 15), MAX_ROW_BITS);
-    memset(rows, 0, sizeof(Row) << finder.row_bits);
+    size_t mark = arena_mark();
+    allocate(-mark % sizeof(Row), 1); // aligns the rows
+    finder.rows = allocate(1 << finder.row_bits, sizeof(Row));
     for (size_t position = lz.length; position < finder.end;) {
         Copy copy = best_copy(&finder, position);
         if (!copy.length) {
@@ -90,4 +92,5 @@ void lz_encode(size_t length) {
         position = at_least(lz.length, finder.indexed);
     }
     if (lz.length < finder.end) lz_encode_step((LzStep){finder.end - lz.length, 0, 0}, finder.end);
+    arena_release(mark);
 }

@@ -14,6 +14,9 @@ typedef struct {
 
 typedef struct {
     const Lexed *lexed;
+    bool in_runs;
+    Memory memory;
+    uint32_t trials;
     Field *fields;
     Outlook *outlooks;
     int64_t effort; // how many more values may be coded
@@ -30,44 +33,47 @@ typedef struct {
 
 // Goes through the tokens as lines.c will, but codes nothing.
 static void foresee(Planner *planner, const SeriesList *list) {
-    static History history;
+    History *history = planner->in_runs ? NULL : new_history();
     const Lexed *lexed = planner->lexed;
     uint64_t *lasts = allocate(list->count, sizeof *lasts);
-    uint32_t shape = 0, words_used = lexicon.words_used;
-    history_reset(&history);
-    history.matching = !lexed->is_table;
+    bool *is_used = allocate(lexicon.word_count, sizeof *is_used);
+    uint32_t shape = 0;
     for (size_t i = 0; i < lexed->count; i++) {
         const Token *token = &lexed->tokens[i];
-        Outlook outlook = {.is_word = token->form.kind == WORD, .match_trust = match_trust(&history)};
-        outlook.is_new_word = outlook.is_word && token->number == words_used;
-        words_used += outlook.is_new_word;
-        const Field *match = &history.fields[history.match];
-        outlook.has_match = history.match && match->piece == token->piece && token->form.kind != TIME;
-        outlook.match = match->number;
+        Outlook outlook = {.is_word = token->form.kind == WORD};
+        outlook.is_new_word = outlook.is_word && token->number >= lexicon.words_used && !is_used[token->number];
+        if (outlook.is_new_word) is_used[token->number] = true;
+        if (history && history->match) {
+            const Field *match = &history->fields[history->match];
+            outlook.has_match = match->piece == token->piece && token->form.kind != TIME;
+            outlook.match = match->number;
+            outlook.match_trust = match_trust(history);
+        }
         planner->outlooks[i] = outlook;
 
         Field field = {token->number, (int32_t)(token->number - lasts[token->column]), token->piece};
         lasts[token->column] = token->number;
         shape = hash(shape, token->piece);
         if (lexicon.pieces[token->piece].ends_line) {
-            field.number = shape;
+            field.number = history ? shape : 0;
             shape = 0;
         }
         planner->fields[i] = field;
-        history_add(&history, field, token->form.kind == TIME);
+        if (history) history_add(history, field, token->form.kind == TIME);
     }
-    free(lasts);
 }
 
 static uint64_t cost_of(Search *search, Plan plan) {
-    static Memory memory;
+    size_t mark = arena_mark();
+    Memory memory = search->planner->memory;
+    memory.forest = new_forest();
     const Sample *sample = &search->sample;
     Values values = search->start;
     values.last = sample->fields[sample->places[0]].number;
     values.mean = values.last * 16;
     memset(values.flags, 0, sizeof values.flags);
     adopt_plan(&values, plan, 0);
-    memory_reset(&memory);
+    values.family = hash(0, ++search->planner->trials); // so that it meets none of the earlier trials' guesses
     start_encoding();
     for (uint32_t row = 1; row < sample->count; row++) {
         const Field *here = &sample->fields[sample->places[row]];
@@ -78,8 +84,11 @@ static uint64_t cost_of(Search *search, Plan plan) {
         code_value(&memory, &values, &setting, here->number);
     }
     search->planner->effort -= sample->count + TRIAL_OVERHEAD;
+    arena_release(mark);
 
-    uint64_t cost = encoded_cost() * search->series->count / sample->count;
+    uint64_t cost =
+        encoded_cost() + (stream.span_count * SYMBOL_MILLIBITS + stream.upsets * UPSET_MILLIBITS) * 16 / 1000;
+    cost = cost * search->series->count / sample->count;
     for (int i = 0; i < PLAN_SETTINGS; i++)
         if (plan.settings[i] != search->start.plan.settings[i]) cost += 16 * PLAN_SETTING_BITS;
     // Look-ups slow the decoder, so each must save a little.
@@ -114,14 +123,21 @@ static void try_keys(Search *search, unsigned first, unsigned partner, unsigned 
 static void try_estimates(Search *search) {
     Plan plan = search->best;
     memset(plan.terms, 0, sizeof plan.terms);
-    for (plan.origin = FROM_ZERO; plan.origin <= FROM_MEAN; plan.origin++) {
+    for (plan.origin = FROM_ZERO; plan.origin <= FROM_STEP; plan.origin++) {
         plan.depth = plan.origin == FROM_ZERO ? 3 : 1;
         try_plan(search, plan);
         Plan with_terms = plan;
         with_terms.depth = 1;
         with_terms.offers_estimate = 1;
-        if (plan.origin != FROM_MEAN && find_terms(&search->sample, &with_terms)) try_plan(search, with_terms);
+        if (plan.origin <= FROM_LAST && find_terms(&search->sample, &with_terms)) try_plan(search, with_terms);
     }
+}
+
+static void try_menus(Search *search, const Sources *sources) {
+    Plan plan = {.stray_words = search->best.stray_words, .has_menu = 1, .depth = 1};
+    try_plan(search, plan);
+    plan.context = BY_SOURCE + sources->coarse[0];
+    if (sources->coarse[0]) try_plan(search, plan);
 }
 
 static bool is_cheap(const Search *search) {
@@ -129,6 +145,7 @@ static bool is_cheap(const Search *search) {
 }
 
 static void improve(Search *search) {
+    if (search->series->word_count && search->series->word_count < search->series->count) TRY(search, stray_words, 1);
     try_keys(search, NO_SOURCE, NO_SOURCE, NO_SOURCE);
     if (is_cheap(search)) return;
     uint16_t unit = find_unit(&search->sample);
@@ -144,9 +161,10 @@ static void improve(Search *search) {
         try_keys(search, search->best.keys[0][0], search->best.keys[0][1], sources.best[1]);
         TRY(search, origin, FROM_KEYED);
     }
-    if (search->planner->lexed->is_table) TRY(search, recalls, !search->best.recalls);
+    TRY(search, recalls, !search->best.recalls);
     if (is_cheap(search)) return;
 
+    if (sources.has_few_values) try_menus(search, &sources);
     TRY(search, offers_estimate, !search->best.offers_estimate);
     TRY(search, context, NO_CONTEXT);
     TRY(search, context, BY_LAST_MISS);
@@ -154,20 +172,25 @@ static void improve(Search *search) {
     for (int i = 0; i < SOURCE_CHOICES && sources.coarse[i]; i++) TRY(search, context, BY_SOURCE + sources.coarse[i]);
     if (search->best.context > BY_SOURCE) {
         // A context that picks the values themselves is wasted on differences.
-        Plan direct = {.recalls = search->best.recalls, .context = search->best.context, .depth = 3};
+        Plan direct = {.stray_words = search->best.stray_words,
+                       .recalls = search->best.recalls,
+                       .context = search->best.context,
+                       .depth = 3};
         try_plan(search, direct);
     }
-    if (!TRY(search, depth, search->best.depth + 1) && search->best.depth > 1) TRY(search, depth, search->best.depth - 1);
+    if (!TRY(search, depth, search->best.depth + 1) && search->best.depth > 1)
+        TRY(search, depth, search->best.depth - 1);
     TRY(search, unit, search->best.unit ? 0 : unit);
     try_keys(search, NO_SOURCE, NO_SOURCE, NO_SOURCE);
 }
 
-// Terms and keys may come from the line so far, or from about one line before.
+// Terms and keys may come from the line so far. Only outside runs is the line before known in full.
 static unsigned reach_of(const Planner *planner, uint32_t place) {
-    enum { BEYOND_LINE = 4, LOG_BEYOND_LINE = 24 };
+    enum { BEYOND_LINE = 24 };
     unsigned back = 0;
-    while (back < place && back < MAX_DISTANCE && !lexicon.pieces[planner->fields[place - back - 1].piece].ends_line) back++;
-    return at_most(back + (planner->lexed->is_table ? BEYOND_LINE : LOG_BEYOND_LINE), MAX_DISTANCE - FIELD_BEFORE);
+    while (back < place && back < MAX_DISTANCE && !lexicon.pieces[planner->fields[place - back - 1].piece].ends_line)
+        back++;
+    return at_most(back + (planner->in_runs ? 0 : BEYOND_LINE), MAX_DISTANCE - FIELD_BEFORE);
 }
 
 static void take_sample(Search *search, uint32_t rows) {
@@ -189,9 +212,15 @@ static int dearest_first(const void *a, const void *b) {
     return first->series < second->series ? -1 : first->series > second->series;
 }
 
-void choose_plans(const Lexed *lexed, const SeriesList *list, Plan *storage, const Plan **plans) {
+const Plan **choose_plans(const Lexed *lexed, const SeriesList *list, bool in_runs) {
+    const Plan **plans = allocate(list->count, sizeof *plans);
     Field *padded = allocate(MAX_DISTANCE + lexed->count, sizeof(Field));
-    Planner planner = {lexed, padded + MAX_DISTANCE, allocate(lexed->count, sizeof(Outlook)),
+    Planner planner = {lexed,
+                       in_runs,
+                       new_memory(),
+                       0,
+                       padded + MAX_DISTANCE,
+                       allocate(lexed->count, sizeof(Outlook)),
                        lexed->lines.length * PLAN_EFFORT / 100};
     foresee(&planner, list);
 
@@ -202,7 +231,8 @@ void choose_plans(const Lexed *lexed, const SeriesList *list, Plan *storage, con
     for (const Series *series = list->items; series < list->items + list->count && count < MAX_COLUMNS; series++) {
         if (series->count < LEAST_ROWS || is_constant(&planner, series)) continue;
         const Column *known = find_column(series->key);
-        Search search = {.planner = &planner, .series = series, .start.plan = known ? known->values.plan : DEFAULT_PLAN};
+        Search search = {
+            .planner = &planner, .series = series, .start.plan = known ? known->values.plan : DEFAULT_PLAN};
         search.best = search.start.plan;
         take_sample(&search, at_most(series->count, SMALL_SAMPLE));
         if (search.cost < 16 * LEAST_BITS) continue;
@@ -215,13 +245,11 @@ void choose_plans(const Lexed *lexed, const SeriesList *list, Plan *storage, con
         uint32_t length = search->series->count;
         uint64_t share = planner.effort * length / rows / USUAL_TRIALS;
         rows -= length;
-        if (length > SMALL_SAMPLE) take_sample(search, at_most(at_least(share, SMALL_SAMPLE), at_most(length, PLAN_SAMPLE)));
+        if (length > SMALL_SAMPLE)
+            take_sample(search, at_most(at_least(share, SMALL_SAMPLE), at_most(length, PLAN_SAMPLE)));
         improve(search);
-        size_t index = search->series - list->items;
-        storage[index] = search->best;
-        if (memcmp(&search->best, &search->start.plan, sizeof(Plan))) plans[index] = &storage[index];
+        if (memcmp(&search->best, &search->start.plan, sizeof(Plan)))
+            plans[search->series - list->items] = &search->best;
     }
-    free(searches);
-    free(planner.outlooks);
-    free(padded);
+    return plans;
 }

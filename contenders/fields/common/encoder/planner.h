@@ -4,6 +4,6 @@
 #include "lexer.h"
 #include "series.h"
 
-// Where series i needs a new plan, puts it in `storage[i]` and points `plans[i]` there. The columns and the
+// A plan for each series, or NULL where it needs no new one. The columns and the
 // lexicon must be as they will be when the lines are coded.
-void choose_plans(const Lexed *lexed, const SeriesList *list, Plan *storage, const Plan **plans);
+const Plan **choose_plans(const Lexed *lexed, const SeriesList *list, bool in_runs);

@@ -1,6 +1,6 @@
 #include "relations.h"
 
-enum { TERM_ROWS = 48, PAIR_REACH = 8, SOURCE_REACH = 20, KEY_SLOTS = 1 << 13 };
+enum { TERM_ROWS = 48, PAIR_REACH = 8, SOURCE_REACH = 20, KEY_SLOTS = 1 << 13, FEW_VALUES = 32 };
 
 static const Field *field_at(const Sample *sample, uint32_t row) { return &sample->fields[sample->places[row]]; }
 
@@ -26,8 +26,18 @@ static void subtract_term(Rows *rows, unsigned term) {
     for (unsigned i = 0; i < rows->count; i++) rows->rest[i] -= term_value(rows->fields[i], term);
 }
 
-// The terms of one sort, in order: each distance added, then subtracted.
-static unsigned nth_term(unsigned n, unsigned sort) { return (n / 2 + 1) * 4 + sort + n % 2; }
+// Lists the terms of one sort, nearest first, but none that is the same in all rows. Returns how many.
+static unsigned list_terms(const Rows *rows, unsigned reach, unsigned sort, uint16_t *terms) {
+    unsigned count = 0;
+    for (unsigned term = 4 + sort; term / 4 <= reach; term += 4) {
+        unsigned row = 1;
+        while (row < rows->count && term_value(rows->fields[row], term) == term_value(rows->fields[0], term)) row++;
+        if (row == rows->count) continue;
+        terms[count++] = term;
+        terms[count++] = term + TERM_SUBTRACTS;
+    }
+    return count;
+}
 
 bool find_terms(const Sample *sample, Plan *plan) {
     bool of_changes = plan->origin == FROM_LAST;
@@ -38,27 +48,29 @@ bool find_terms(const Sample *sample, Plan *plan) {
         rows.rest[i] = of_changes ? (uint64_t)rows.fields[i]->change : rows.fields[i]->number;
     }
     memset(plan->terms, 0, sizeof plan->terms);
+    uint16_t terms[2 * MAX_DISTANCE];
+    unsigned term_count = list_terms(&rows, sample->reach, sort, terms);
     unsigned found = 0;
     while (found < TERMS) {
         unsigned margin = rows.count / 4 + 4;
         unsigned least = at_least(bits_left(&rows, 0, 0, UINT32_MAX), margin) - margin;
         unsigned best[2] = {0};
-        for (unsigned n = 0; n < 2 * sample->reach; n++) {
-            unsigned bits = bits_left(&rows, nth_term(n, sort), 0, least);
+        for (unsigned n = 0; n < term_count; n++) {
+            unsigned bits = bits_left(&rows, terms[n], 0, least);
             if (bits >= least) continue;
             least = bits;
-            best[0] = nth_term(n, sort);
+            best[0] = terms[n];
         }
         // Neither half of a difference helps alone, so near fields are tried in pairs as well.
-        unsigned pairs = found == 0 && rows.count == TERM_ROWS ? 2 * at_most(sample->reach, PAIR_REACH) : 0;
+        unsigned pairs = found == 0 && rows.count == TERM_ROWS ? at_most(term_count, 2 * PAIR_REACH) : 0;
         least = at_least(least, margin) - margin;
         for (unsigned n = 0; n < pairs; n++)
             for (unsigned m = 0; m < n; m++) {
-                unsigned bits = bits_left(&rows, nth_term(n, sort), nth_term(m, sort), least);
+                unsigned bits = bits_left(&rows, terms[n], terms[m], least);
                 if (bits >= least) continue;
                 least = bits;
-                best[0] = nth_term(n, sort);
-                best[1] = nth_term(m, sort);
+                best[0] = terms[n];
+                best[1] = terms[m];
             }
         if (!best[0]) break;
         for (int i = 0; i < 2 && best[i]; i++) {
@@ -109,15 +121,17 @@ Sources find_sources(const Sample *sample) {
     unsigned end = FIELD_BEFORE + at_most(sample->reach, SOURCE_REACH);
     uint32_t hits[FIELD_BEFORE + SOURCE_REACH] = {0}, coarse_hits[FIELD_BEFORE + SOURCE_REACH] = {0};
     bool varies[FIELD_BEFORE + SOURCE_REACH] = {0};
+    bool few_values = false;
     for (unsigned source = OWN_LAST; source < end; source++) {
         KeyScore score = score_key(sample, source, NO_SOURCE);
         uint32_t values = sample->count - score.repeats;
+        if (source == OWN_LAST) few_values = values <= FEW_VALUES;
         varies[source] = values > 1;
         if (!varies[source]) continue;
         hits[source] = score.hits + 1;
         if (values * 12 < sample->count) coarse_hits[source] = score.hits + 1;
     }
-    Sources sources = {0};
+    Sources sources = {.has_few_values = few_values};
     pick_best(hits, end, sources.best);
     pick_best(coarse_hits, end, sources.coarse);
 

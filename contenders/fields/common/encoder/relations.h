@@ -15,9 +15,10 @@ typedef struct {
 enum { SOURCE_CHOICES = 3 };
 
 typedef struct {
-    uint16_t best[SOURCE_CHOICES];     // the sources that most often bring the same value again
-    uint16_t partner;                  // what helps the first of those most
-    uint16_t coarse[SOURCE_CHOICES];   // the best of those that have few values, as contexts
+    uint16_t best[SOURCE_CHOICES];   // the sources that most often bring the same value again
+    uint16_t partner;                // what helps the first of those most
+    uint16_t coarse[SOURCE_CHOICES]; // the best of those that have few values, as contexts
+    bool has_few_values;
 } Sources;
 
 // Fills the plan's terms, for its origin of FROM_ZERO or FROM_LAST. False if none helps.

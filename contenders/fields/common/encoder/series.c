@@ -3,15 +3,15 @@
 SeriesList sort_into_series(Token *tokens, size_t count) {
     SeriesList list = {.places = allocate(count, sizeof(uint32_t))};
     Walk walk = {0};
-    Map map = {0};
-    map_reset(&map);
+    Map map = new_map();
     for (size_t i = 0; i < count; i++) {
         walk_on(&walk, tokens[i].piece);
         tokens[i].column = map_index(&map, walk.key);
-        if (tokens[i].column == list.count) APPEND(list.items, list.count, ((Series){walk.key, walk.family, 0, NULL}));
+        if (tokens[i].column == list.count)
+            APPEND(list.items, list.count, ((Series){walk.key, walk.family, 0, NULL, 0}));
         list.items[tokens[i].column].count += walk.within_line;
+        list.items[tokens[i].column].word_count += tokens[i].form.kind == WORD;
     }
-    map_free(&map);
 
     uint32_t *next = list.places;
     for (Series *series = list.items; series < list.items + list.count; series++) {
@@ -24,11 +24,6 @@ SeriesList sort_into_series(Token *tokens, size_t count) {
         if (!lexicon.pieces[tokens[i].piece].ends_line) series->places[series->count++] = i;
     }
     return list;
-}
-
-void series_free(SeriesList *list) {
-    free(list->items);
-    free(list->places);
 }
 
 // What a look at all of a column's numbers finds.
@@ -52,7 +47,8 @@ static Census take_census(const Token *tokens, const Series *series) {
         most = at_least(most, token->number);
         last = token->number;
     }
-    census.is_clock &= census.with_scale[0] >= LEAST_CLOCK_CHANGES && most - least >= LEAST_CLOCK_RANGE && !census.noisy;
+    census.is_clock &=
+        census.with_scale[0] >= LEAST_CLOCK_CHANGES && most - least >= LEAST_CLOCK_RANGE && !census.noisy;
     return census;
 }
 
@@ -65,7 +61,8 @@ static unsigned best_scale(const Census *census) {
         if (!census->with_scale[scale]) continue;
         uint64_t bits = 0;
         for (unsigned own = 0; own < 32; own++)
-            bits += (uint64_t)census->with_scale[own] * (own > scale ? BITS_PER_EXCEPTION : (scale - own) * BITS_PER_ZERO);
+            bits +=
+                (uint64_t)census->with_scale[own] * (own > scale ? BITS_PER_EXCEPTION : (scale - own) * BITS_PER_ZERO);
         if (bits < least) {
             least = bits;
             best = scale;
@@ -79,7 +76,8 @@ static void follow_form(Token *token, Form last) {
     uint64_t size = magnitude(token->number);
     bool ends_in_zero = token->form.scale && size % 10 == 0;
     if (token->noise.error || (!ends_in_zero && last.kept <= token->form.scale)) token->form.kept = last.kept;
-    bool fills_width = last.layout && last.layout <= MAX_DIGITS && size / power_of_ten(token->form.scale) >= power_of_ten(last.layout - 1);
+    bool fills_width = last.layout && last.layout <= MAX_DIGITS &&
+                       size / power_of_ten(token->form.scale) >= power_of_ten(last.layout - 1);
     if (!token->form.layout && fills_width && !token->noise.error) token->form.layout = last.layout;
 }
 

@@ -35,13 +35,25 @@ static bool next_cell(SlotReader *reader, uint8_t delimiter, Slot *slot) {
     return true;
 }
 
+static bool is_one_value(const Survey *survey, const Slot *slot) {
+    const MapSlot *found = map_slot(&survey->place_map, hash(slot->place, 0));
+    if (!found->key) return survey->delimiter;
+    Place place = survey->places[found->index];
+    // Where digits make most of the variety, the numbers inside are the values.
+    if (survey->delimiter) return place.shapes > 4 || place.shapes * 8 > place.values;
+    bool digits_vary = place.shapes * 3 < place.values;
+    if (!slot->quoted) return place.shapes >= WORD_VARIETY && !digits_vary;
+    bool repeats = place.shapes >= 8 && place.values * 4 < place.count;
+    return place.shapes >= 2 && (!digits_vary || repeats);
+}
+
 // The closing quote of the string that opens here, or the end.
 static const uint8_t *closing_quote(const uint8_t *at, const uint8_t *end) {
     for (at++; at < end && *at != '"'; at++) at += *at == '\\' && at + 1 < end;
     return at;
 }
 
-static bool next_word(SlotReader *reader, Slot *slot) {
+static bool next_word(SlotReader *reader, const Survey *survey, Slot *slot) {
     const uint8_t *at = reader->at;
     while (at < reader->end && *at != '"' && separates_words(*at)) at++;
     if (at >= reader->end) return false;
@@ -49,19 +61,24 @@ static bool next_word(SlotReader *reader, Slot *slot) {
     const uint8_t *end = quoted ? closing_quote(at, reader->end) : at;
     while (!quoted && end < reader->end && !separates_words(*end)) end++;
     Bytes text = {at + quoted, end - at - quoted};
-    *slot = (Slot){text, hash(reader->place, quoted), shape_of(text), quoted};
+    *slot = (Slot){text, hash(reader->place, quoted), shape_of(text), quoted, false};
 
     // A JSON key is fixed text, and with its colon it names the place after it.
     bool is_key = quoted && end < reader->end && end[1] == ':';
     reader->at = end + quoted + is_key;
     if (is_key) slot->place = hash(slot->shape, 2);
+    slot->is_one_value = is_one_value(survey, slot);
     // A bare number says little, so the place after it counts on from the one before.
-    reader->place = slot->shape < 1 << 20 && !is_letter(*text.start) ? hash(reader->place, slot->shape) : slot->shape;
+    bool is_bare = slot->shape < 1 << 20 && !is_letter(*text.start);
+    reader->place = is_bare ? hash(reader->place, slot->shape) : slot->shape;
     return true;
 }
 
-bool next_slot(SlotReader *reader, uint8_t delimiter, Slot *slot) {
-    return delimiter ? next_cell(reader, delimiter, slot) : next_word(reader, slot);
+bool next_slot(SlotReader *reader, const Survey *survey, Slot *slot) {
+    if (!survey->delimiter) return next_word(reader, survey, slot);
+    if (!next_cell(reader, survey->delimiter, slot)) return false;
+    slot->is_one_value = is_one_value(survey, slot);
+    return true;
 }
 
 // A comma may be the decimal point of a log's times.
@@ -110,7 +127,7 @@ static bool is_first_sight(Map *seen, uint64_t key) {
 
 static void survey_line(Survey *survey, Map *seen, Bytes line) {
     SlotReader reader = read_slots(line);
-    for (Slot slot; next_slot(&reader, survey->delimiter, &slot);) {
+    for (Slot slot; next_slot(&reader, survey, &slot);) {
         uint32_t count = survey->place_map.count;
         uint32_t index = map_index(&survey->place_map, hash(slot.place, 0));
         if (index == count) APPEND(survey->places, count, (Place){0});
@@ -123,10 +140,8 @@ static void survey_line(Survey *survey, Map *seen, Bytes line) {
 }
 
 Survey survey_lines(Bytes lines) {
-    Survey survey = {.delimiter = find_delimiter(lines)};
-    Map seen = {0};
-    map_reset(&survey.place_map);
-    map_reset(&seen);
+    Survey survey = {.delimiter = find_delimiter(lines), .place_map = new_map()};
+    Map seen = new_map();
     const uint8_t *at = lines.start, *end = lines.start + lines.length;
     for (size_t stretch = 0; stretch < SURVEY_STRETCHES; stretch++) {
         const uint8_t *start = lines.start + lines.length * stretch / SURVEY_STRETCHES;
@@ -137,23 +152,5 @@ Survey survey_lines(Bytes lines) {
             at += line.length;
         }
     }
-    map_free(&seen);
     return survey;
-}
-
-void survey_free(Survey *survey) {
-    map_free(&survey->place_map);
-    free(survey->places);
-}
-
-bool is_one_value(const Survey *survey, const Slot *slot) {
-    const MapSlot *found = map_slot(&survey->place_map, hash(slot->place, 0));
-    if (!found->key) return survey->delimiter;
-    Place place = survey->places[found->index];
-    // Where digits make most of the variety, the numbers inside are the values.
-    if (survey->delimiter) return place.shapes > 4 || place.shapes * 8 > place.values;
-    bool digits_vary = place.shapes * 3 < place.values;
-    if (!slot->quoted) return place.shapes >= WORD_VARIETY && !digits_vary;
-    bool repeats = place.shapes >= 8 && place.values * 4 < place.count;
-    return place.shapes >= 2 && (!digits_vary || repeats);
 }

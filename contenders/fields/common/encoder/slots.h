@@ -21,6 +21,7 @@ typedef struct {
     uint64_t place; // a cell's number, or else the shape of what came before
     uint64_t shape;
     bool quoted;
+    bool is_one_value; // if not, it is fixed text, perhaps with numbers in it
 } Slot;
 
 typedef struct {
@@ -29,13 +30,9 @@ typedef struct {
 } SlotReader;
 
 Survey survey_lines(Bytes lines);
-void survey_free(Survey *survey);
 
 SlotReader read_slots(Bytes line);
-bool next_slot(SlotReader *reader, uint8_t delimiter, Slot *slot);
-
-// If not, the slot is fixed text, perhaps with numbers in it.
-bool is_one_value(const Survey *survey, const Slot *slot);
+bool next_slot(SlotReader *reader, const Survey *survey, Slot *slot);
 
 // The text must have a newline.
 static inline Bytes first_line(const uint8_t *at, const uint8_t *end) {

@@ -12,4 +12,3 @@ typedef struct {
 
 // The string's number, which is `strings->count` as it was if the string is new.
 uint32_t intern(Strings *strings, Bytes string);
-void strings_free(Strings *strings);
