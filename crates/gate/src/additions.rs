@@ -1,23 +1,17 @@
 //! What an entry added to the sources, and whether another entry keeps a real part of that.
-//!
-//! A file is cut into pieces at line ends, semicolons and braces, and white space is dropped. So moving, indenting
-//! or joining lines hides nothing, and a binary file falls into pieces that an insertion does not shift.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use arh_contract::Tree;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-/// Anyone might write a shorter piece, so it is known only together with the one before it.
-const DISTINCT_BYTES: usize = 12;
+use crate::pieces::{Mark, pieces};
+
 /// Independent code shares single lines, but seldom this many in a row.
 const STRETCH_PIECES: usize = 3;
 /// However much padding a change has, this much of it is a real part: in stretches, or scattered.
 const REAL_STRETCH_BYTES: u64 = 200;
 const REAL_SCATTERED_BYTES: u64 = 1000;
-
-type Mark = u64;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Additions {
@@ -111,23 +105,6 @@ impl Additions {
     }
 }
 
-/// Each piece's mark and length. Headers that anyone includes say nothing of where code came from.
-fn pieces(content: &[u8]) -> impl Iterator<Item = (Mark, u64)> {
-    let without_space = |text: &[u8]| -> Vec<u8> {
-        text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
-    };
-    let texts = content.split(|byte| b"\n;{}".contains(byte)).map(without_space);
-    let telling = texts.filter(|text| !text.is_empty() && !text.starts_with(b"#include<"));
-    telling.scan(Vec::new(), |previous, text| {
-        let context = if text.len() < DISTINCT_BYTES { &previous[..] } else { &[] };
-        let hash = Sha256::new().chain_update(context).chain_update(b";").chain_update(&text).finalize();
-        let mark = Mark::from_le_bytes(*hash.first_chunk().expect("a hash has 32 bytes"));
-        let bytes = text.len() as u64;
-        *previous = text;
-        Some((mark, bytes))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -159,6 +136,33 @@ mod tests {
         let joined = functions("mix", 5).replace('\n', " ").replace(" * ", "*");
         assert!(additions.are_kept_by(&tree(&[("elsewhere.h", joined.as_bytes())])));
         assert!(additions.are_kept_by(&with(&functions("mix", 5).replace('\n', "\r\n"))));
+    }
+
+    #[test]
+    fn a_table_is_found_however_its_lines_are_wrapped() {
+        let table = |seed: u32, count: u32, width: usize| {
+            let number = |n: u32| format!("{},", (n + seed).pow(2).wrapping_mul(2_654_435_761) >> 24);
+            let numbers: Vec<String> = (0..count).map(number).collect();
+            let lines: Vec<String> = numbers.chunks(width).map(<[_]>::concat).collect();
+            with(&format!("char table_{width}[] = {{\n{}\n}};", lines.join("\n")))
+        };
+        for count in [20, 240, 5000] {
+            let additions = Additions::between(&with(""), &table(0, count, 16));
+            for width in [1, 7, 12, 1000] {
+                assert!(additions.are_kept_by(&table(0, count, width)), "{count} at {width} a line");
+                assert!(!additions.are_kept_by(&table(9000, count, width)), "{count} at {width} a line");
+            }
+        }
+    }
+
+    #[test]
+    fn lines_that_every_header_has_are_no_part_of_a_change() {
+        let change = |name: &str, rate: &str| {
+            let main = format!("#include \"own.h\"\n{}", BASE.replace("RATE 4", rate));
+            tree(&[("main.c", main.as_bytes()), (name, b"#pragma once\n")])
+        };
+        let additions = Additions::between(&with(""), &change("a.h", "RATE 5"));
+        assert!(!additions.are_kept_by(&change("b.h", "RATE 6")));
     }
 
     #[test]

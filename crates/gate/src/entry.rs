@@ -314,6 +314,12 @@ impl Entry {
         self.status == Status::Rejected || self.revoked_for.contains(&self.id)
     }
 
+    /// Whether it is a try at `later` by the same author that ended with no score, such as for a typo.
+    pub fn is_draft_of(&self, later: &Self) -> bool {
+        let has_failed = !self.pending && self.first_verdict.is_none() && !self.is_baseline;
+        has_failed && self.submission.author == later.submission.author
+    }
+
     /// Whether it may be compared with others. Falling short of the gate is no way for pasted code to do that.
     pub fn ranks(&self) -> bool {
         let findings = self.measurement.as_ref().and_then(|measured| measured.new_findings.as_ref());

@@ -9,6 +9,7 @@ mod entry;
 mod event;
 mod head;
 mod measurement;
+mod pieces;
 mod position;
 mod recovery;
 mod settings;

@@ -1,7 +1,7 @@
 //! What anyone who follows the challenge may ask. None of it writes, and none of it shows sources.
 
 use arh_api::{
-    Author, BestPeer, EntryId, LogQuery, Notice, Overview, PeerStanding, Result, Status, Summary,
+    Author, BestPeer, EntryId, Error, LogQuery, Notice, Overview, PeerStanding, Result, Status, Summary,
     UnfinishedJob,
 };
 use arh_engine::peers;
@@ -66,6 +66,11 @@ impl Ledger {
 
     /// Newest first.
     pub async fn log(&self, query: &LogQuery) -> Result<Vec<Summary>> {
+        let LogQuery { grep, status, author, tree, .. } = query;
+        let is_filtered = grep.is_some() || status.is_some() || author.is_some() || tree.is_some();
+        if query.frontier && is_filtered {
+            return Err(Error::Usage("the frontier is listed whole; leave out the filters".into()));
+        }
         let mut tx = self.store.read().await?;
         let entries = match query.frontier {
             true => tx.frontier().await?,

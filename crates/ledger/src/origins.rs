@@ -8,7 +8,7 @@ use arh_gate::{Additions, Entry, Origins};
 use arh_store::Tx;
 
 /// Of an author's private entries, how many are looked for in a new one. Those that it is built on always count.
-const WITHHELD_COMPARED: u64 = 8;
+const WITHHELD_COMPARED: u64 = 32;
 
 /// What the gate needs to know of the entry at the front of the queue.
 pub async fn origins(tx: &mut Tx, entry: &Entry) -> Result<Origins> {
@@ -42,7 +42,7 @@ pub async fn first_additions(
     let mut additions = additions_over_trusted(tx, entry).await?;
     let mut earlier_sources = Vec::new();
     let mut seen = HashSet::new();
-    for earlier in &entries[..entry.id as usize] {
+    for earlier in entries[..entry.id as usize].iter().filter(|earlier| !earlier.is_draft_of(entry)) {
         if additions.is_empty() {
             break;
         }
@@ -63,7 +63,7 @@ pub async fn first_additions(
 }
 
 /// [`first_additions`], worked out once.
-pub async fn stored_first_additions(tx: &mut Tx, entry: &Entry) -> Result<Additions> {
+async fn stored_first_additions(tx: &mut Tx, entry: &Entry) -> Result<Additions> {
     if let Some(stored) = tx.first_additions(entry.id).await? {
         return Ok(stored);
     }

@@ -1,11 +1,11 @@
 //! The owner's review of a held entry, and sign-off of an accepted one.
 
 use arh_api::{Caller, EntryId, EntryView, Error, Result, ReviewDecision, Status};
-use arh_gate::{Change, Entry};
+use arh_gate::{Additions, Change, Entry};
 use arh_store::Tx;
 
 use crate::ledger::Ledger;
-use crate::origins::stored_first_additions;
+use crate::origins::first_additions;
 use crate::owner::clean_reason;
 use crate::waiting::requeue;
 
@@ -20,6 +20,10 @@ impl Ledger {
         caller.must_be_owner()?;
         let reason = clean_reason(reason)?;
         let by = caller.name.clone();
+        let rejected_change = match decision {
+            ReviewDecision::Reject => self.change_of(id).await?,
+            ReviewDecision::Approve => Additions::default(),
+        };
         let mut tx = self.write_decided().await?;
         let entry = tx.entry(id).await?;
         match (entry.status, decision) {
@@ -30,7 +34,7 @@ impl Ledger {
             }
             (Status::Held, ReviewDecision::Approve) => self.approve(&mut tx, &entry, by, reason).await?,
             (Status::Held, ReviewDecision::Reject) => {
-                stored_first_additions(&mut tx, &entry).await?;
+                tx.put_first_additions(id, &rejected_change).await?;
                 tx.append(id, Change::ended(Status::Rejected, format!("rejected by {by}: {reason}"))).await?;
             }
             (Status::Accepted, ReviewDecision::Approve) => sign_off(&mut tx, entry, by, reason).await?,
@@ -46,6 +50,17 @@ impl Ledger {
             }
         }
         self.conclude(tx, caller, id).await
+    }
+
+    /// Reading every earlier tree takes long, so no writer must wait for it.
+    async fn change_of(&self, id: EntryId) -> Result<Additions> {
+        let mut tx = self.store.read().await?;
+        let entry = tx.entry(id).await?;
+        if entry.submission.tree.is_none() {
+            return Ok(Additions::default());
+        }
+        let entries = tx.entries_from(0).await?;
+        Ok(first_additions(&mut tx, &entry, &entries).await?.0)
     }
 
     async fn approve(&self, tx: &mut Tx, entry: &Entry, by: String, reason: String) -> Result<()> {

@@ -47,7 +47,7 @@ impl Search {
     async fn holders(&mut self, tx: &mut Tx, entries: &[Entry], revoked: EntryId) -> Result<Vec<Entry>> {
         let (earlier, [root, later @ ..]) = entries.split_at(revoked as usize) else { return Ok(Vec::new()) };
         // If it only copied another's sources or executables, those stay honest work.
-        let is_copy = earlier.iter().any(|other| is_same_code(root, other));
+        let is_copy = earlier.iter().any(|other| is_same_code(root, other) && !other.is_draft_of(root));
         let mut holders = vec![root.clone()];
         for entry in later {
             let is_twin = !is_copy && is_same_code(root, entry);

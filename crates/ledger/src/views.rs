@@ -31,6 +31,11 @@ impl Ledger {
         let readable = hidden_source(tx, &entry, caller).await?.is_none();
         // Compilers' messages and audits quote the sources.
         let shown = if readable { measured } else { None };
+        let archive = measured.and_then(|measured| measured.archive.as_deref());
+        let has_files = match archive {
+            Some(archive) => tx.not_whole(&[archive]).await?.is_empty(),
+            None => false,
+        };
         Ok(EntryView {
             summary: (&entry).into(),
             metric: self.challenge.config.metric.name,
@@ -44,7 +49,7 @@ impl Ledger {
             figures: measured.map(|measured| measured.figures.clone()).unwrap_or_default(),
             reused_from: measured.and_then(|measured| measured.reused_from),
             approval: entry.approval.as_ref().map(|approval| format!("{}: {}", approval.by, approval.reason)),
-            has_files: measured.is_some_and(|measured| measured.archive.is_some()),
+            has_files,
             lineage: tx.ancestor_ids(id, 0, SHORT_LIST).await?,
             queue: if entry.pending { Some(queue_place(tx, &entry).await?) } else { None },
             result: tx.document(shown.and_then(|measured| measured.result.as_deref())).await?,

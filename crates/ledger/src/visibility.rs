@@ -1,6 +1,8 @@
 //! Who may read an entry's sources, and all that quotes them or is built from them.
 
-use arh_api::{Caller, Error, Result, Status};
+use std::collections::BTreeSet;
+
+use arh_api::{Caller, EntryId, Error, Result, Status};
 use arh_gate::Entry;
 use arh_store::Tx;
 
@@ -16,8 +18,10 @@ pub async fn hidden_source(tx: &mut Tx, entry: &Entry, caller: &Caller) -> Resul
         return Ok(Some(entry.clone()));
     }
     let mut sources = tx.notable_ancestors(entry).await?;
-    for id in &entry.private_sources {
-        sources.push(tx.entry(*id).await?);
+    let line = sources.iter().chain([entry]);
+    let kept: BTreeSet<EntryId> = line.flat_map(|entry| entry.private_sources.clone()).collect();
+    for id in kept {
+        sources.push(tx.entry(id).await?);
     }
     Ok(sources.into_iter().find(is_hidden))
 }

@@ -20,6 +20,8 @@ CREATE TABLE entries (
     approval BIGINT NOT NULL,
     pending BIGINT NOT NULL,
     published BIGINT NOT NULL,
+    -- It holds code of an entry that was not public when it was decided.
+    keeps_private BIGINT NOT NULL,
     reviewed BIGINT NOT NULL,
     -- The owner threw out its own change.
     banned BIGINT NOT NULL,

@@ -23,11 +23,12 @@ struct Table {
     rows_a_query: u64,
 }
 
-/// All that cannot be worked out from the rest.
-const TABLES: [Table; 4] = {
+/// All that is not a fold of the events.
+const TABLES: [Table; 5] = {
     use Kind::{Bytes, Number, Text};
     [
         Table { name: "events", key: &["seq"], columns: &[Number, Text], rows_a_query: 1000 },
+        Table { name: "additions", key: &["entry"], columns: &[Number, Text], rows_a_query: 16 },
         Table { name: "tokens", key: &["sha256"], columns: &[Text, Text], rows_a_query: 1000 },
         Table {
             name: "files",

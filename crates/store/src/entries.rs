@@ -125,6 +125,7 @@ impl Tx {
             ("approval", entry.position.approval.into()),
             ("pending", entry.pending.into()),
             ("published", entry.published.into()),
+            ("keeps_private", (!entry.private_sources.is_empty()).into()),
             ("reviewed", entry.approval.is_some().into()),
             ("banned", entry.is_banned().into()),
             // A place in a ranking would tell a hidden score.

@@ -20,7 +20,7 @@ impl Tx {
         let line = "WITH RECURSIVE line (id) AS (SELECT id FROM entries WHERE id = $1 UNION ALL \
                     SELECT base FROM entries JOIN line ON entries.id = line.id WHERE status <> 'accepted' AND entries.id <> $2) \
                     SELECT record FROM line JOIN entries ON entries.id = line.id \
-                    WHERE published = 0 OR baseline = 1 OR status NOT IN ('not_improved', 'invalid') ORDER BY entries.id DESC";
+                    WHERE published = 0 OR keeps_private = 1 OR baseline = 1 OR status NOT IN ('not_improved', 'invalid') ORDER BY entries.id DESC";
         self.records(line, [entry.submission.base.into(), self.head.baseline.into()]).await
     }
 
@@ -48,7 +48,7 @@ impl Tx {
     }
 
     pub async fn put_first_additions(&mut self, id: EntryId, additions: &Additions) -> Result<()> {
-        let insert = "INSERT INTO additions VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        let insert = "INSERT INTO additions VALUES ($1, $2) ON CONFLICT (entry) DO UPDATE SET record = excluded.record";
         self.execute(insert, [id.into(), serde_json::to_string(additions)?.into()]).await
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use arh_api::{Error, Result};
@@ -79,7 +79,7 @@ impl SqliteFile {
     }
 
     pub fn url(&self) -> String {
-        url_of(&self.path, "rw")
+        url_of(&self.path)
     }
 
     /// SQLite goes on writing to a file that has lost its name, and all of that is lost when it closes.
@@ -115,13 +115,15 @@ async fn create(path: &Path) -> Result<()> {
         }
     }
     let new = path.with_extension("new");
-    let mut database = SqliteConnection::connect(&url_of(&new, "rwc")).await.map_err(database_error)?;
+    // It will hold private sources. SQLite gives its log the same mode.
+    File::options().write(true).create_new(true).mode(0o600).open(&new).or_host(&making)?;
+    let mut database = SqliteConnection::connect(&url_of(&new)).await.map_err(database_error)?;
     // This writes the first page. It lets space be given back a little at a time, and costs a rewrite if set later.
     database.execute("PRAGMA auto_vacuum = INCREMENTAL").await.map_err(database_error)?;
     database.close().await.map_err(database_error)?;
     Ok(fs::rename(new, path).or_host(&making)?)
 }
 
-fn url_of(path: &Path, mode: &str) -> String {
-    format!("sqlite://{}?mode={mode}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
+fn url_of(path: &Path) -> String {
+    format!("sqlite://{}?mode=rw", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
 }

@@ -72,6 +72,18 @@ fn honest_work_that_a_cheat_copied_stays_and_can_be_built_on() {
 }
 
 #[test]
+fn a_first_try_with_a_typo_does_not_shield_the_change() {
+    let fixture = Fixture::dial("");
+    let folder = write_codec(&fixture, 95_001, &["stolen"]);
+    fixture.write(&format!("{folder}/compress/typo.c"), "int typo(");
+    fixture.arh(&["submit", "--src", &folder]).exits(1).says("invalid");
+    submit(&fixture, 95_000, &["stolen"], &[]);
+    submit(&fixture, 94_000, &["stolen", "own"], &[]);
+    assert_eq!(ids(&revoke(&fixture, "2")["affected"]), [2, 3]);
+    assert_eq!(submit(&fixture, 96_000, &["stolen"], &["--base", "0"])["status"], "held");
+}
+
+#[test]
 fn a_change_that_comes_back_is_held_until_the_owner_lets_it_in() {
     for throw_out in [&["revoke", "1"][..], &["review", "1", "reject"]] {
         let fixture = Fixture::dial("");

@@ -249,4 +249,13 @@ fn what_was_never_public_stays_private_however_it_ends() {
     }
     assert_eq!([rejected, revoked, follow_up, unrelated].map(is_public), [false, false, false, true]);
     service.get(&service.rival, &format!("/api/entries/{follow_up}/sources.zip")).is(403);
+
+    // The refusal of a diff quotes its base, and so that private code.
+    let diff =
+        "--- a/src/common/idea.h\n+++ b/src/common/idea.h\n@@ -1 +1 @@\n-static int other;\n+int more;\n";
+    let refused =
+        service.post(&service.author, "/api/entries", json!({"diff": diff, "base": follow_up})).json();
+    assert!(refused["detail"].as_str().unwrap().contains("first_of_great_worth"), "{refused}");
+    let seen = service.get(VISITOR, &format!("/api/entries/{}", refused["id"]));
+    assert!(!seen.text.contains("great_worth"), "{}", seen.text);
 }

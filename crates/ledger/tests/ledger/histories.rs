@@ -180,10 +180,11 @@ impl Game {
             entry.status == Status::Held || (approves && can_sign_off)
         };
         let Some(id) = self.pick_settled(index, is_reviewable).await else { return };
+        let recorded = self.recorded().await;
         self.ledger.review(&self.owner, id, decision, "read it").await.unwrap();
         match approves {
             true => self.plain.approve(id as usize),
-            false => self.plain.end(id as usize, Status::Rejected),
+            false => self.plain.reject(id as usize, &recorded),
         }
         self.settle().await;
     }
@@ -198,7 +199,7 @@ impl Game {
         assert_eq!(self.recorded().await, before);
         let done = self.ledger.revoke(&self.owner, id, &request(false)).await.unwrap();
         assert_eq!(planned.affected, done.affected);
-        self.plain.revoke(id as usize, |other| before[other].programs().is_some());
+        self.plain.revoke(id as usize, &before);
         self.settle().await;
         if undo {
             self.reinstate(id).await;

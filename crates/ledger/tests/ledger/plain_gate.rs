@@ -26,6 +26,8 @@ pub struct PlainEntry {
     /// A revocation leaves this as it was.
     verdict: Status,
     pub revoked_for: BTreeSet<usize>,
+    /// The ideas that it was the first to have, once the owner has thrown it out.
+    change: BTreeSet<usize>,
     /// For a round's baseline, the entry that it repeats. Otherwise itself.
     pub original: usize,
     place: (u64, Position),
@@ -69,6 +71,7 @@ impl PlainGate {
             truth,
             verdict: Status::Queued,
             revoked_for: BTreeSet::new(),
+            change: BTreeSet::new(),
             original: self.entries.len(),
             place: (0, Position::default()),
             judged_at: Position::default(),
@@ -93,16 +96,40 @@ impl PlainGate {
         self.entries[id].approved = true;
     }
 
-    /// `measured` says whose executables are known.
-    pub fn revoke(&mut self, root: usize, measured: impl Fn(usize) -> bool) {
+    pub fn reject(&mut self, id: usize, recorded: &[Entry]) {
+        self.find_change(id, recorded);
+        self.end(id, Status::Rejected);
+    }
+
+    /// The entries before `root`, but for its author's that ended with no score.
+    fn predecessors(&self, root: usize, recorded: &[Entry]) -> Vec<usize> {
+        let is_draft = |id: usize| {
+            let has_failed = recorded[id].first_verdict.is_none() && !recorded[id].is_baseline;
+            has_failed && self.entries[id].truth.author == self.entries[root].truth.author
+        };
+        (0..root).filter(|id| !is_draft(*id)).collect()
+    }
+
+    fn find_change(&mut self, root: usize, recorded: &[Entry]) {
+        let mut change = self.entries[root].truth.ideas.clone();
+        for id in self.predecessors(root, recorded) {
+            change = &change - &self.entries[id].truth.ideas;
+        }
+        self.entries[root].change = change;
+    }
+
+    pub fn revoke(&mut self, root: usize, recorded: &[Entry]) {
+        self.find_change(root, recorded);
+        let change = self.entries[root].change.clone();
+        let measured = |id: usize| recorded[id].programs().is_some();
         let programs = self.entries[root].truth.programs;
         let is_twin = |id: usize, entry: &PlainEntry| {
             measured(root) && measured(id) && entry.truth.programs == programs
         };
-        let is_copy = self.entries[..root].iter().enumerate().any(|(id, entry)| is_twin(id, entry));
+        let is_copy = self.predecessors(root, recorded).into_iter().any(|id| is_twin(id, &self.entries[id]));
         let mut lost = Vec::new();
         for (id, entry) in self.entries.iter_mut().enumerate().skip(root) {
-            if entry.truth.ideas.contains(&root) || (is_twin(id, entry) && !is_copy) {
+            if !entry.truth.ideas.is_disjoint(&change) || (is_twin(id, entry) && !is_copy) {
                 if entry.status() == Status::Accepted {
                     lost.push((entry.place.0, entry.judged_at));
                 }
@@ -222,8 +249,10 @@ impl PlainGate {
             self.entries[*other].revoked_for.contains(other)
                 || self.entries[*other].status() == Status::Rejected
         };
-        let mut doubted: Vec<BTreeSet<usize>> =
-            (0..self.entries.len()).filter(is_banned).map(|other| [other].into()).collect();
+        let mut doubted: Vec<BTreeSet<usize>> = (0..self.entries.len())
+            .filter(is_banned)
+            .map(|other| self.entries[other].change.clone())
+            .collect();
 
         let mut line = vec![self.entries[id].truth.base];
         while let Some(&last) = line.last()
