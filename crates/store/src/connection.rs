@@ -228,7 +228,7 @@ impl Store {
         fetch(&self.pool, &mut connection, sql, values).await
     }
 
-    fn check_file(&self, check: fn(&SqliteFile) -> Result<()>) -> Result<()> {
+    pub(crate) fn check_file(&self, check: impl Fn(&SqliteFile) -> Result<()>) -> Result<()> {
         self.file.as_ref().map_or(Ok(()), check)
     }
 }

@@ -6,14 +6,21 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use arh_api::{Error, Result};
+use arh_contract::text::commas;
 use arh_contract::{HostError, OrHost};
 use nix::sys::stat::{major, minor};
+use nix::sys::statvfs::statvfs;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::{Connection, Executor, SqliteConnection};
 
 use crate::errors::database_error;
 
 pub const STATE_FOLDER: &str = ".arh";
+
+/// What is written stands in SQLite's log too, until that has about this size.
+const LOG_BYTES: u64 = 5_000_000;
+/// Kept free for events.
+const RESERVE_BYTES: u64 = 1_000_000;
 
 /// As the kernel names them, less any `fuse.` in front.
 const NETWORK_FILE_SYSTEMS: &str = "afs beegfs ceph ceph-fuse cifs davfs gcsfuse gfs2 glusterfs gpfs juicefs lustre \
@@ -90,6 +97,23 @@ impl SqliteFile {
         Err(Error::Host(format!(
             "{} was removed, emptied or replaced while this arh had it open; start arh again",
             self.path.display()
+        )))
+    }
+
+    /// Files are stored in parts, and parts that filled the disk would leave no room to record even that failure.
+    pub fn check_room(&self, bytes: u64) -> Result<()> {
+        let disk = statvfs(&self.path).or_host(format_args!("look at {}", self.path.display()))?;
+        let free = disk.blocks_available() * disk.fragment_size();
+        let needed = bytes + bytes.min(LOG_BYTES) + RESERVE_BYTES;
+        // Some file systems report no size at all.
+        if free >= needed || disk.blocks() == 0 {
+            return Ok(());
+        }
+        Err(Error::Host(format!(
+            "the disk of {} is too full: storing files takes up to {} bytes, and {} are free; `arh prune` may help",
+            self.path.display(),
+            commas(needed),
+            commas(free)
         )))
     }
 

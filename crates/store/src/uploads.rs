@@ -89,6 +89,7 @@ impl Store {
         for hashes in upload.hashes().chunks(HASHES_A_QUERY) {
             let unfinished = self.announce(upload, hashes, author).await?;
             if !unfinished.is_empty() {
+                self.check_file(|file| file.check_room(upload.bytes_of(&unfinished)))?;
                 self.send_parts(upload, &unfinished).await?;
             }
         }

@@ -41,9 +41,9 @@ fn a_hosts_error_costs_no_quota() {
     service.post_file(&service.author, "a.h", "", "").is(429);
 
     service.fixture.write("corpus.txt", "not the corpus");
-    // Each local command tries three times, and the gate steps over an entry at the sixth.
-    assert_eq!([service.settle(id), service.settle(id)], ["error", "error"]);
-    assert_eq!(service.fixture.show(id)["pending"], false);
+    assert_eq!(service.settle(id), "error");
+    let is_given_up = || service.fixture.show(id)["pending"] == false;
+    arh_testkit::eventually("the gate steps over it", || is_given_up().then_some(()));
     service.arh(&service.rival, &["wait", "1"]).exits(3);
 
     service.fixture.write("corpus.txt", &service.fixture.corpus);

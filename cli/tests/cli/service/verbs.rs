@@ -87,11 +87,14 @@ fn the_verbs_give_the_same_output_locally_and_through_a_server() {
 #[test]
 fn a_parent_that_the_caller_may_not_read_gives_way_to_its_base() {
     let service = Service::start(Fixture::dial(""), NO_JOBS);
-    service.enqueue(&service.rival, GAIN, "the rival's");
-    let own = service.enqueue(&service.author, GAIN - 1000, "the author's");
-    assert_eq!(service.fixture.show(own)["base"], 0);
-    let next = service.enqueue(&service.author, GAIN - 2000, "the author's");
-    assert_eq!(service.fixture.show(next)["base"], own);
+    let submit = |token: &str, total: u64| {
+        service.fixture.set_total(total);
+        service.arh(token, &["submit", "--no-wait", "--json"]).json()
+    };
+    submit(&service.rival, GAIN);
+    let own = submit(&service.author, GAIN - 1000);
+    assert_eq!(own["base"], 0);
+    assert_eq!(submit(&service.author, GAIN - 2000)["base"], own["id"]);
 }
 
 #[test]
