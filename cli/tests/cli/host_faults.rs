@@ -38,7 +38,7 @@ fn a_wrong_or_missing_corpus_is_an_error() {
     std::fs::remove_file(fixture.path("corpus.txt")).unwrap();
     fixture.run().exits(3).fails_as("invalid_set").says("corpus.txt: No such file");
     fixture.arh(&["doctor"]).exits(3).says("LACKING  corpus");
-    fixture.arh(&["run", "--corpus", "src"]).exits(3).says("not a regular file");
+    fixture.arh(&["run", "--corpus", "/dev/null"]).exits(3).says("not a regular file");
 }
 
 #[test]
