@@ -20,18 +20,18 @@ for _ in $(seq "$loops"); do
   sh -c 'while :; do :; done' &
 done
 
-# Arguments: the codec's speed as a multiple of the floor, and the outcome that must never come.
+# Arguments: the codec's speed as a multiple of the floor, and the outcomes that may come.
 count_outcomes() {
   local floor
   floor=$(jq --null-input "$speed / $1 * 1000000 | round / 1000000")
-  sed "s/^\[limits\]/&\nmin_compress_mb_s = $floor/" "$work/rules" >"$work/autoresearch.toml"
+  sed "/^min_compress_mb_s/d; s/^\[limits\]/&\nmin_compress_mb_s = $floor/" "$work/rules" >"$work/autoresearch.toml"
   for _ in $(seq "$runs"); do "$arh" -C "$work" run --json || true; done | jq --raw-output .outcome >"$work/outcomes"
   echo "$speed MB/s at a floor of $floor: $(sort "$work/outcomes" | uniq --count | xargs)"
-  [ "$(wc --lines <"$work/outcomes")" -eq "$runs" ] && ! grep --quiet --line-regexp "$2" "$work/outcomes"
+  [ "$(grep --count --line-regexp --extended-regexp "$2" "$work/outcomes")" -eq "$runs" ]
 }
 
 status=0
-count_outcomes 1.25 invalid || status=1
-count_outcomes 0.75 valid || status=1
+count_outcomes 1.25 'valid|error' || status=1
+count_outcomes 0.75 'invalid|error' || status=1
 echo "load average: $(cut --delimiter ' ' --fields 1-3 /proc/loadavg), on $(nproc) cores"
 exit $status

@@ -11,20 +11,28 @@ static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 const SETTINGS: &str = "common/settings.h";
 
 pub static BASELINE: &BuiltIn = &BUILT_IN[0];
+/// Of one folder's settings, the smaller and slower comes first.
 pub static BUILT_IN: &[BuiltIn] = &[
-    BuiltIn { name: "mixer", folder: "src", switches: &[], top_mb_s: 10.0 },
-    BuiltIn { name: "summit", folder: "contenders/summit", switches: &[], top_mb_s: 5.0 },
-    BuiltIn { name: "summit-fast", folder: "contenders/summit", switches: &["FAST"], top_mb_s: 40.0 },
-    BuiltIn { name: "fields", folder: "contenders/fields", switches: &[], top_mb_s: 1000.0 },
+    codec("mixer", "src", 10.0),
+    codec("summit", "contenders/summit", 5.0),
+    BuiltIn { switches: &["FAST"], ..codec("summit-fast", "contenders/summit", 30.0) },
+    codec("fields", "contenders/fields", 1000.0),
+    BuiltIn { max_mean_file_bytes: 16_000, ..codec("records", "contenders/records", 10.0) },
 ];
+
+const fn codec(name: &'static str, folder: &'static str, top_mb_s: f64) -> BuiltIn {
+    BuiltIn { name, folder, switches: &[], top_mb_s, max_mean_file_bytes: u64::MAX }
+}
 
 pub struct BuiltIn {
     pub name: &'static str,
-    folder: &'static str,
+    pub folder: &'static str,
     /// Macros of its settings that are turned from 0 to 1.
     switches: &'static [&'static str],
     /// Well over the speed of either side on ordinary data. For a higher floor, it is not worth building.
     pub top_mb_s: f64,
+    /// Nor is it for larger files.
+    pub max_mean_file_bytes: u64,
 }
 
 impl BuiltIn {

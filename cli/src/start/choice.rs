@@ -2,14 +2,16 @@
 
 use arh_contract::config::Limits;
 use arh_contract::result::Secondary;
-use arh_contract::speed::{SAFE_MARGIN_PERCENT, both_figures};
-use arh_contract::{Fault, HostError, Side, Watch, separate};
+use arh_contract::speed::{SAFE_MARGIN_PERCENT, figure};
+use arh_contract::{Config, Fault, HostError, OrHost, Side, Watch, separate};
 use arh_engine::trial::projected_score;
 use arh_engine::{Built, Challenge, Data, Extent, Floors, Input, Job, Subject, evaluate};
 use arh_grader::Dataset;
 use arh_harness::Variant;
+use arh_harness::scratch::Scratch;
 
 use super::built_in::{BASELINE, BUILT_IN, BuiltIn};
+use super::stand_in::stand_in;
 use crate::exit::Stop;
 
 /// The slowest codec takes about a second on this many bytes, or on this many small files.
@@ -38,7 +40,9 @@ impl Showing {
 }
 
 struct Sampling<'a> {
-    challenge: &'a Challenge,
+    /// The real challenge's.
+    rules: &'a Config,
+    stand_in: Challenge,
     sample: Dataset,
     watch: &'a dyn Watch,
 }
@@ -48,18 +52,34 @@ pub fn smallest_within_floors(challenge: &Challenge, watch: &dyn Watch) -> Resul
     let limits = &challenge.config.limits;
     let highest_floor = f64::from(limits.min_compress_mb_s).max(limits.min_decompress_mb_s.into());
     let public = challenge.dataset(&Data::Pinned, watch)?;
-    let quick_bytes = SAMPLE_BYTES.min(SAMPLE_FILES * public.size().div_ceil(public.items().len() as u64));
+    let mean_file_bytes = public.size().div_ceil(public.items().len() as u64);
+    let quick_bytes = SAMPLE_BYTES.min(SAMPLE_FILES * mean_file_bytes);
     let measurable_bytes = MAX_SAMPLE_BYTES.min((highest_floor * 1e6 * SAMPLE_S) as u64);
-    let sampling = Sampling { challenge, sample: public.sample(quick_bytes.max(measurable_bytes))?, watch };
+    let sample = public.sample(quick_bytes.max(measurable_bytes))?;
+    let scratch = Scratch::new().or_host("make a temporary folder")?;
+    let stand_in = stand_in(challenge, &public, &sample, scratch.path())?;
+    let sampling = Sampling { rules: &challenge.config, stand_in, sample, watch };
 
-    let mut within = Vec::new();
+    let mut within: Vec<(&BuiltIn, Showing)> = Vec::new();
     let mut misses = String::new();
-    for codec in BUILT_IN.iter().filter(|codec| codec.top_mb_s >= highest_floor) {
+    for codec in BUILT_IN {
+        let has_better_setting =
+            within.iter().any(|(other, showing)| other.folder == codec.folder && showing.is_safe());
+        if has_better_setting || highest_floor > codec.top_mb_s || mean_file_bytes > codec.max_mean_file_bytes
+        {
+            continue;
+        }
         match sampling.best_showing(codec)? {
             Ok(showing) if showing.headroom >= 1.0 => within.push((codec, showing)),
             Ok(Showing { figures, .. }) => {
-                let speeds = both_figures(figures.compress_mb_s, figures.decompress_mb_s);
-                misses += &format!("\n  {}: {speeds} MB/s", codec.name);
+                let speed = |side, mb_s: Option<f64>| Some(format!("{side} at {} MB/s", figure(mb_s?)));
+                let speeds =
+                    [speed("compress", figures.compress_mb_s), speed("decompress", figures.decompress_mb_s)];
+                misses += &format!(
+                    "\n  {}: {}",
+                    codec.name,
+                    Vec::from_iter(speeds.into_iter().flatten()).join(", ")
+                );
             }
             Err(fault) => misses += &format!("\n  {}: {}", codec.name, fault.kind),
         }
@@ -76,7 +96,7 @@ pub fn smallest_within_floors(challenge: &Challenge, watch: &dyn Watch) -> Resul
 impl Sampling<'_> {
     fn best_showing(&self, codec: &BuiltIn) -> Result<Result<Showing, Fault>, HostError> {
         let built =
-            match separate(Built::new(self.challenge, &codec.tree(), &Variant::default(), self.watch))? {
+            match separate(Built::new(&self.stand_in, &codec.tree(), &Variant::default(), self.watch))? {
                 Ok(built) => built,
                 Err(fault) => return Ok(Err(fault)),
             };
@@ -96,7 +116,7 @@ impl Sampling<'_> {
     }
 
     fn run(&self, built: &Built) -> Result<Result<Showing, Fault>, HostError> {
-        let config = &self.challenge.config;
+        let config = self.rules;
         let limits = config.limits;
         let job = Job {
             limits: Limits { cpu_s: MAX_CPU_S, ..limits },
@@ -106,7 +126,7 @@ impl Sampling<'_> {
             } else {
                 Extent::RoundTrip
             },
-            ..Job::official(self.challenge, Subject::Built(built), Input::Set(&self.sample))
+            ..Job::official(&self.stand_in, Subject::Built(built), Input::Set(&self.sample))
         };
         let evaluation = evaluate(&job, self.watch)?;
         if let Some(fault) = evaluation.fault() {

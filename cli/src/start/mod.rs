@@ -2,6 +2,7 @@
 
 mod built_in;
 mod choice;
+mod stand_in;
 
 use std::fs;
 use std::path::Path;

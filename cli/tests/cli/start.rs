@@ -23,8 +23,12 @@ fn with_logs() -> Fixture {
 #[test]
 fn start_names_a_built_in_codec_or_a_folder() {
     let fixture = Fixture::new("");
-    for (name, folder) in [("mixer", "src"), ("summit", "contenders/summit"), ("fields", "contenders/fields")]
-    {
+    for (name, folder) in [
+        ("mixer", "src"),
+        ("summit", "contenders/summit"),
+        ("fields", "contenders/fields"),
+        ("records", "contenders/records"),
+    ] {
         assert_eq!(fixture.arh(&["init", name, "--start", name, "--json"]).exits(0).json()["start"], name);
         assert_eq!(tree(&fixture.path(name).join("src")), tree(&repository().join(folder)));
     }

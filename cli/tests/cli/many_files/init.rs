@@ -39,7 +39,7 @@ fn it_unpacks_gz_files_and_leaves_out_links_and_hidden_files() {
                 ln -s log link; ln -s ../new folder; mkfifo pipe";
     fixture.shell(make).exits(0);
     let made =
-        fixture.arh(&["init", "c", "--corpus", "logs", "--held-out", "new", "--start", "src"]).exits(0);
+        fixture.arh(&["init", "c", "--corpus", "logs", "--held-out", "new", "--start", "mixer"]).exits(0);
     made.says("unpacked .gz files: 2").says("links and special files: 3").says("kept compressed files");
     assert_eq!(files_in(&fixture, "c/data/logs"), "./log ./log.1 ./log.gz.unpacked ./old.zst\n");
     assert_eq!(fixture.read("c/data/logs/log.1"), b"before\n");
