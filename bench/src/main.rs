@@ -3,6 +3,7 @@
 mod builds;
 mod history;
 mod measure;
+mod packing;
 mod sandbox;
 mod scoring;
 mod submissions;
@@ -14,6 +15,7 @@ fn main() {
         Some("scoring") => scoring::sizes(),
         Some("compose") => scoring::compose(),
         Some("builds") => builds::all(),
+        Some("packing") => packing::all(),
         Some("batch") => submissions::batch(),
         Some("intake") => submissions::intake(),
         Some("verbs") => history::verbs(),

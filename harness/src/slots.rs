@@ -1,7 +1,5 @@
 //! The process's one pool of slots. A compiler, a compressor or a decompressor runs only in one of them.
 
-mod memory;
-
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -46,7 +44,7 @@ pub fn slot_count() -> usize {
 /// As many programs as the cores and the memory hold at their caps, and at least one.
 pub fn fit_on_host(limits: &Limits) -> Result<usize, HostError> {
     let largest_cap_mib = limits.compress_memory_mib.max(limits.decompress_memory_mib);
-    let by_memory = memory::usable_mib()? / largest_cap_mib;
+    let by_memory = arh_sandbox::usable_memory_mib()? / largest_cap_mib;
     Ok(cores().min(by_memory as usize).max(1))
 }
 

@@ -1,5 +1,6 @@
 //! The submission verbs, as one interface over a local ledger or a server's.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::Duration;
 
@@ -24,6 +25,10 @@ pub trait Client: Send + Sync {
     fn sources(&self, id: Option<EntryId>) -> Result<Sources>;
     fn copy_kept_file(&self, id: EntryId, file: KeptFile, to: &mut dyn Write) -> Result<()>;
     fn incumbents(&self) -> Result<Vec<Summary>>;
+    /// The hashes of the decompressors of all that were ever the incumbent.
+    fn decompressors(&self) -> Result<BTreeSet<String>>;
+    /// Writes one of those.
+    fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()>;
     fn has_tree(&self, tree_sha256: &str) -> Result<bool>;
 
     fn submit(&self, request: SubmitRequest) -> Result<EntryView>;

@@ -9,6 +9,7 @@ mod files;
 mod generate;
 mod instructions;
 mod pieces;
+mod portability;
 mod public;
 mod report;
 mod request;
@@ -18,13 +19,14 @@ mod sources;
 use std::time::Duration;
 
 use arh_contract::{Failure, Fault, HostError, separate};
-use arh_engine::Built;
+use arh_engine::{Built, Data};
 use arh_harness::Variant;
 
 use bench::Bench;
 use deadline::Deadline;
 pub use deadline::job_deadline;
 pub use files::check_named_paths;
+pub use portability::portability_findings;
 use public::PublicData;
 use report::Part;
 pub use report::{Check, Depth, Finding, Report, Section};
@@ -55,7 +57,7 @@ impl Audit<'_> {
             return Ok(Vec::new());
         }
         arh_sandbox::check_host()?;
-        let corpus = PublicData::open(self.challenge, self.watch)?;
+        let corpus = PublicData::open(self.challenge, &Data::Pinned, self.watch)?;
         let bench = Bench::new(self, &corpus, Deadline::after(time_left))?;
         let subject = Built::new(self.challenge, self.subject, &Variant::default(), self.watch)?;
         let parts = checks::run(&bench, subject);

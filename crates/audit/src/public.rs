@@ -36,8 +36,8 @@ impl Display for Piece {
 }
 
 impl PublicData {
-    pub fn open(challenge: &Challenge, watch: &dyn Watch) -> Result<Self, HostError> {
-        let dataset = challenge.dataset(&Data::Pinned, watch)?;
+    pub fn open(challenge: &Challenge, data: &Data, watch: &dyn Watch) -> Result<Self, HostError> {
+        let dataset = challenge.dataset(data, watch)?;
         let mut categories = BTreeMap::<_, Vec<usize>>::new();
         for (index, item) in dataset.items().iter().enumerate().filter(|(_, item)| item.size() > 0) {
             categories.entry(item.category()).or_default().push(index);

@@ -6,81 +6,114 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use arh_api::{Client, EntryId, Error, KeptFile, Result, Summary};
-use arh_contract::digest::sha256_of_reader;
+use arh_api::{Client, EntryId, EntryView, Error, KeptFile, Result, Status, Summary};
+use arh_contract::digest::sha256;
 use arh_contract::text::commas;
 use arh_contract::tree::FOLDER;
 use arh_contract::{OrHost, Watch};
-use arh_engine::Challenge;
 use arh_grader::write_atomically;
-use arh_harness::{Variant, rebuild_script};
+use arh_harness::{MODEL_FILE, rebuild_script};
+use arh_pack::{Bundle, DECOMPRESSORS_FOLDER, Direction};
 use arh_sandbox::Blob;
 
-use crate::files::kept_file;
+use crate::codec::EntryCodec;
+use crate::files::{kept_decompressor, kept_file};
+use crate::session::Session;
 
 const README: &str = "\
 | File | What it is |
 |---|---|
-| `compress`, `decompress` | Static programs for x86-64-v3 Linux: `./compress < FILE > PACKED`, `./decompress < PACKED > FILE` |
-| `archive` | The scored archive; `./decompress < archive` writes the corpus. For a folder it is a tar with one archive for each file |
+| `compress`, `decompress` | Use them like zstd: `./compress FILE`, `./decompress FILE.arh`, or in a pipe. They check every block. They need x86-64-v3 Linux 5.13 with Landlock, and nothing else |
+| `decompressors/` | Every incumbent's, for archives made with `--thin` |
+| `scored/compress`, `scored/decompress` | The bare programs that were scored. They check nothing and are not confined, so do not trust data to them |
+| `scored/archive` | The scored archive; `scored/decompress < scored/archive` writes the corpus. For a folder it is a tar with one archive for each file |
 | `src/` | The sources |
-| `rebuild.sh` | Builds `src/` again and checks that the programs are the same, byte for byte |
+| `rebuild.sh` | Builds `src/` again and checks that the programs are those in `scored/`, byte for byte |
 | `result.json`, `audit.json`, `entry.json` | The score, the audit that the gate saw, and the entry |
 | `SHA256SUMS` | For `sha256sum -c SHA256SUMS` |
 ";
 
-/// Writes entry `id` to `folder`, which must be new or empty.
+/// Writes `entry` to `folder`, which must be new or empty. `tool` is the executable of `arh_pack::tool`.
+///
+/// Gives what a user must know before relying on it.
 pub fn export(
-    client: &dyn Client,
-    challenge: &Challenge,
-    id: EntryId,
+    session: &Session,
+    entry: &EntryView,
     folder: &Path,
+    tool: &[u8],
     watch: &dyn Watch,
-) -> Result<()> {
-    let entry = client.show(id)?;
+) -> Result<Vec<String>> {
+    let client = &*session.client;
+    let id = entry.summary.id;
     let archive = kept_file(client, id, KeptFile::Archive)?;
-    let decompressor = kept_file(client, id, KeptFile::Decompress)?;
-    let tree = client.sources(Some(id))?.tree;
-    let programs = challenge.build(&tree, &Variant::default(), watch)?;
-    if programs.decompress.sha256().or_host("hash a program")?
-        != decompressor.sha256().or_host("hash a program")?
-    {
-        return Err(Error::Conflict(format!(
-            "entry {id} was built under other rules than this arh's, so it cannot be built again"
-        )));
+    let built = session.codec(entry, watch)?;
+    let warnings = warnings(entry, &built);
+    let EntryCodec { codec, tree, model } = built;
+
+    let mut programs = BTreeMap::from([
+        ("scored/compress".to_owned(), codec.compressor().clone()),
+        ("scored/decompress".to_owned(), codec.decompressor().clone()),
+        ("rebuild.sh".to_owned(), hold(rebuild_script(&tree)?)?),
+    ]);
+    for (name, direction) in [("compress", Direction::Pack), ("decompress", Direction::Unpack)] {
+        let bundle = Bundle { codec: codec.clone(), direction };
+        programs.insert(name.into(), bundle.append_to(tool).or_host("make the export's programs")?);
     }
-    let name = &challenge.config.project.name;
+
+    let name = &session.challenge.config.project.name;
     let score = entry.summary.score.map(|score| format!(": {} {}", commas(score), entry.metric.unit()));
-    let texts = [
-        ("README.md", format!("# Entry {id} of {name}{}\n\n{README}", score.unwrap_or_default())),
-        ("result.json", format!("{:#}\n", serde_json::json!(entry.result))),
-        ("audit.json", format!("{:#}\n", serde_json::json!(entry.audit))),
-        ("entry.json", format!("{:#}\n", serde_json::json!(entry.summary))),
-        ("rebuild.sh", rebuild_script(&tree)?),
-    ];
+    let title = format!("Entry {id} of {name}{}", score.unwrap_or_default());
+    let notes: String = warnings.iter().map(|warning| format!("Warning: {warning}.\n\n")).collect();
+    let mut files = BTreeMap::from([
+        ("scored/archive".to_owned(), archive),
+        ("README.md".to_owned(), hold(format!("# {title}\n\n{notes}{README}"))?),
+        ("result.json".to_owned(), hold(format!("{:#}\n", serde_json::json!(entry.result)))?),
+        ("audit.json".to_owned(), hold(format!("{:#}\n", serde_json::json!(entry.audit)))?),
+        ("entry.json".to_owned(), hold(format!("{:#}\n", serde_json::json!(entry.summary)))?),
+    ]);
+    files.extend(model.map(|model| (MODEL_FILE.to_owned(), model)));
+    let decompressors = client.decompressors()?;
+
     fill_new(folder, |staging| {
-        tree.write(&staging.join(FOLDER))?;
-        let mut files = BTreeMap::from([
-            ("archive", archive),
-            ("compress", programs.compress),
-            ("decompress", decompressor),
-        ]);
-        for (name, text) in &texts {
-            files.insert(name, Blob::from_bytes(text.as_bytes())?);
-        }
-        for (name, file) in &files {
-            let runs = name.ends_with("compress") || name.ends_with(".sh");
-            write_atomically(&staging.join(name), file.open()?, if runs { 0o777 } else { 0o666 })?;
-        }
-        let paths = files
-            .keys()
-            .map(|name| name.to_string())
-            .chain(tree.files().keys().map(|path| format!("{FOLDER}/{path}")));
-        let line = |path: String| {
-            Ok(format!("{}  {path}\n", sha256_of_reader(fs::File::open(staging.join(&path))?)?))
+        let mut sums = BTreeMap::new();
+        let mut write = |path: &str, file: &Blob, mode| {
+            sums.insert(path.to_owned(), file.sha256()?);
+            let path = staging.join(path);
+            fs::create_dir_all(path.with_file_name(""))?;
+            write_atomically(&path, file.open()?, mode)
         };
-        fs::write(staging.join("SHA256SUMS"), paths.map(line).collect::<io::Result<String>>()?)
-    })
+        programs.iter().try_for_each(|(path, program)| write(path, program, 0o777))?;
+        files.iter().try_for_each(|(path, file)| write(path, file, 0o666))?;
+        for sha256 in &decompressors {
+            let decompressor = kept_decompressor(client, sha256).map_err(io::Error::other)?;
+            // Named by our own hash of it, so that a server chooses no path.
+            write(&format!("{DECOMPRESSORS_FOLDER}/{}", decompressor.sha256()?), &decompressor, 0o666)?;
+        }
+        tree.write(&staging.join(FOLDER))?;
+        sums.extend(tree.files().iter().map(|(path, content)| (format!("{FOLDER}/{path}"), sha256(content))));
+        let lines: String = sums.iter().map(|(path, sha256)| format!("{sha256}  {path}\n")).collect();
+        fs::write(staging.join("SHA256SUMS"), lines)
+    })?;
+    Ok(warnings)
+}
+
+fn hold(text: String) -> Result<Blob> {
+    Ok(Blob::from_bytes(text.as_bytes()).or_host("hold a file")?)
+}
+
+fn warnings(entry: &EntryView, built: &EntryCodec) -> Vec<String> {
+    let Summary { id, status, .. } = entry.summary;
+    let mut warnings = Vec::new();
+    if status != Status::Accepted {
+        warnings.push(format!("entry {id} is not accepted; it is {status}"));
+    }
+    warnings.extend(built.codec.profile.why_unused());
+    if built.model.is_some() {
+        warnings.push(format!(
+            "the programs and {MODEL_FILE} hold a trained model, and so pieces of the public files"
+        ));
+    }
+    warnings
 }
 
 /// Writes one commit for each incumbent, up to `last`. Gives how many.

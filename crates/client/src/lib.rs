@@ -1,6 +1,7 @@
 //! The caller's side of a challenge, whether its history is here or on a server.
 
 mod change;
+mod codec;
 pub mod compare;
 pub mod export;
 mod files;
@@ -17,7 +18,8 @@ pub mod text;
 mod trial;
 
 pub use change::{Change, Remarks};
-pub use files::kept_file;
+pub use codec::EntryCodec;
+pub use files::{kept_decompressor, kept_file};
 pub use folder::{Folder, SOURCES_VARIABLE};
 pub use http::HttpClient;
 pub use local::LocalClient;

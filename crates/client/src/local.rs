@@ -1,5 +1,6 @@
 //! The submission verbs, on the history in the challenge's own folder.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
@@ -119,6 +120,14 @@ impl Client for LocalClient {
 
     fn incumbents(&self) -> Result<Vec<Summary>> {
         self.ask(self.ledger.incumbents())
+    }
+
+    fn decompressors(&self) -> Result<BTreeSet<String>> {
+        self.block_on(self.ledger.decompressors(&self.caller))
+    }
+
+    fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()> {
+        self.block_on(self.ledger.copy_decompressor(&self.caller, sha256, to))
     }
 
     fn has_tree(&self, tree_sha256: &str) -> Result<bool> {

@@ -1,5 +1,6 @@
 //! `--show-private`: a client whose answers have the held-out figures put back in.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::Duration;
 
@@ -76,6 +77,14 @@ impl Client for ShowingPrivate {
 
     fn incumbents(&self) -> Result<Vec<Summary>> {
         self.0.incumbents()
+    }
+
+    fn decompressors(&self) -> Result<BTreeSet<String>> {
+        self.0.decompressors()
+    }
+
+    fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()> {
+        self.0.copy_decompressor(sha256, to)
     }
 
     fn has_tree(&self, tree_sha256: &str) -> Result<bool> {

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use arh_contract::HostError;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -56,6 +58,9 @@ pub struct Entry {
     pub first_verdict: Option<Status>,
     pub was_held: bool,
     pub was_accepted: bool,
+    /// The hash of each decompressor with which it was accepted. Archives that name one may be anywhere.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub accepted_decompressors: BTreeSet<String>,
     pub approval: Option<Review>,
     /// A verdict has opened its sources to all, unless they hold another entry's that are private.
     pub published: bool,
@@ -102,6 +107,7 @@ impl Entry {
             first_verdict: None,
             was_held: false,
             was_accepted: false,
+            accepted_decompressors: BTreeSet::new(),
             approval: None,
             published: false,
             private_sources: Vec::new(),
@@ -199,6 +205,8 @@ impl Entry {
         match self.status {
             Status::Accepted => {
                 self.was_accepted = true;
+                self.accepted_decompressors
+                    .extend(self.measurement.iter().flat_map(|run| run.decompressor.clone()));
                 self.published = true;
             }
             Status::NotImproved | Status::Invalid => self.published |= !self.is_uncleared(),

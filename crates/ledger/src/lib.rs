@@ -5,6 +5,7 @@
 mod backup;
 mod board;
 mod decide;
+mod decompressors;
 mod intake;
 mod jobs;
 mod ledger;

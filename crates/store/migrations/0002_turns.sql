@@ -23,6 +23,7 @@ CREATE TABLE entries (
     -- It holds code of an entry that was not public when it was decided.
     keeps_private BIGINT NOT NULL,
     reviewed BIGINT NOT NULL,
+    was_accepted BIGINT NOT NULL,
     -- The owner threw out its own change.
     banned BIGINT NOT NULL,
     -- Verified and not taken out, so it may be compared with others.
@@ -42,6 +43,7 @@ CREATE INDEX entries_by_diff ON entries (diff);
 CREATE INDEX entries_by_programs ON entries (programs);
 CREATE INDEX entries_in_queue ON entries (turn, arrival, approval, author) WHERE pending = 1;
 CREATE INDEX entries_in_private ON entries (author, id) WHERE published = 0;
+CREATE INDEX entries_ever_accepted ON entries (id) WHERE was_accepted = 1;
 CREATE INDEX entries_banned ON entries (id) WHERE banned = 1;
 CREATE INDEX entries_by_score ON entries (round, class, score, cpu_ms, id, compress_ms) WHERE ranks = 1;
 

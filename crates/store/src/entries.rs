@@ -41,6 +41,11 @@ impl Tx {
         self.entries("status = $1 ORDER BY id", [status.to_string().into()]).await
     }
 
+    /// Whatever has become of them since. Oldest first.
+    pub async fn ever_accepted(&mut self) -> Result<Vec<Entry>> {
+        self.entries("was_accepted = 1 ORDER BY id", []).await
+    }
+
     pub async fn ids_with_status(&mut self, status: Status) -> Result<Vec<EntryId>> {
         self.numbers("SELECT id FROM entries WHERE status = $1 ORDER BY id", [status.to_string().into()])
             .await
@@ -127,6 +132,7 @@ impl Tx {
             ("published", entry.published.into()),
             ("keeps_private", (!entry.private_sources.is_empty()).into()),
             ("reviewed", entry.approval.is_some().into()),
+            ("was_accepted", entry.was_accepted.into()),
             ("banned", entry.is_banned().into()),
             // A place in a ranking would tell a hidden score.
             ("ranks", (entry.ranks() && entry.shows_score()).into()),

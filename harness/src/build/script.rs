@@ -88,5 +88,5 @@ pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
         script += &format!("{}\n", links.join(" 2>log ||\n  "));
     }
     Ok(script
-        + "cd \"$here/rebuilt\"\nchmod +x compress decompress\ngrep -E '  (de)?compress$' ../SHA256SUMS | sha256sum -c\n")
+        + "cd \"$here/rebuilt\"\nchmod +x compress decompress\ngrep -E '  scored/(de)?compress$' ../SHA256SUMS | sed 's,scored/,,' | sha256sum -c\n")
 }

@@ -31,6 +31,11 @@ pub fn run(bench: &Bench, subject: Built) -> Result<Vec<Part>, HostError> {
     Ok(parts)
 }
 
+/// That check alone.
+pub fn run_determinism(bench: &Bench, subject: Built) -> Result<Part, Failure> {
+    determinism::check(&Pair::new(bench, subject)?)
+}
+
 /// Adds the checks that finish to `parts`. A fault is the missed deadline.
 fn run_in_time(bench: &Bench, subject: Built, parts: &mut Vec<Part>) -> Result<(), Failure> {
     let sets = sets::find(bench)?;

@@ -3,6 +3,7 @@
 mod join;
 mod transport;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
@@ -145,6 +146,14 @@ impl Client for HttpClient {
 
     fn incumbents(&self) -> Result<Vec<Summary>> {
         Ok(self.http.get("/api/incumbents")?)
+    }
+
+    fn decompressors(&self) -> Result<BTreeSet<String>> {
+        Ok(self.http.get("/api/decompressors")?)
+    }
+
+    fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()> {
+        Ok(self.http.download(&format!("/api/decompressors/{sha256}"), u64::MAX, to)?)
     }
 
     fn has_tree(&self, tree_sha256: &str) -> Result<bool> {

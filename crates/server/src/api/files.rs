@@ -1,5 +1,6 @@
 //! An entry's sources and files.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Cursor, Write};
 
@@ -81,6 +82,30 @@ pub async fn kept_file(
 ) -> Reply<Response> {
     let mut content = BlobWriter::new().or_host("hold a kept file")?;
     app.ledger.copy_kept_file(&who.caller, id, file, &mut content).await?;
+    held_download(&app, &who, content)
+}
+
+/// The decompressors of all that were ever the incumbent, which thin archives name
+#[utoipa::path(get, path = "/api/decompressors",
+    responses((status = 200, description = "Their SHA-256 hashes", body = [String])))]
+pub async fn decompressors(State(app): State<Shared>, who: Who) -> Reply<Json<BTreeSet<String>>> {
+    Ok(Json(app.ledger.decompressors(&who.caller).await?))
+}
+
+/// One of those decompressors
+#[utoipa::path(get, path = "/api/decompressors/{sha256}",
+    responses((status = 200, description = "The file", content_type = "application/octet-stream")))]
+pub async fn decompressor(
+    State(app): State<Shared>,
+    who: Who,
+    Path(sha256): Path<String>,
+) -> Reply<Response> {
+    let mut content = BlobWriter::new().or_host("hold a kept file")?;
+    app.ledger.copy_decompressor(&who.caller, &sha256, &mut content).await?;
+    held_download(&app, &who, content)
+}
+
+fn held_download(app: &Shared, who: &Who, content: BlobWriter) -> Reply<Response> {
     let blob = content.seal().or_host("hold a kept file")?;
     let memory = app.shares.reserve(&who.caller, blob.size())?;
     Ok(download(blob.open().or_host("read a kept file")?, blob.size(), memory))

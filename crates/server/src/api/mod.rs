@@ -42,6 +42,8 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(files::incumbent_sources))
         .routes(routes!(files::sources_zip))
         .routes(routes!(files::kept_file))
+        .routes(routes!(files::decompressors))
+        .routes(routes!(files::decompressor))
         .routes(routes!(live::wait))
         .routes(routes!(live::events))
         .routes(routes!(writing::cancel))

@@ -5,8 +5,11 @@ use std::path::Path;
 
 use arh_contract::HostError;
 
-pub fn usable_mib() -> Result<u64, HostError> {
-    let host_mib = arh_sandbox::host_memory_mib()?;
+use crate::host::host_memory_mib;
+
+/// The lesser of the two.
+pub fn usable_memory_mib() -> Result<u64, HostError> {
+    let host_mib = host_memory_mib()?;
     let limit = cgroup_limit(&read(Path::new("/proc/self/cgroup")), &read(Path::new("/proc/self/mountinfo")));
     Ok(limit.map_or(host_mib, |bytes| host_mib.min(bytes >> 20)))
 }

@@ -1,0 +1,85 @@
+//! The files that the command reads, and their results' names.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::status::{cannot, usage};
+use crate::bundle::Direction;
+
+const EXTENSION: &str = "arh";
+pub const STANDARD_STREAM: &str = "-";
+
+pub struct Input {
+    /// `None` for standard input.
+    pub path: Option<PathBuf>,
+    pub file: File,
+    /// As it was before the first read.
+    pub metadata: Metadata,
+}
+
+impl Input {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let path = (path != STANDARD_STREAM).then(|| path.to_owned());
+        let file = match &path {
+            Some(path) => File::open(path)?,
+            None => io::stdin().as_fd().try_clone_to_owned()?.into(),
+        };
+        let metadata = file.metadata()?;
+        if metadata.is_dir() {
+            return Err(usage("it is a folder; -r takes the files in it"));
+        }
+        Ok(Self { path, file, metadata })
+    }
+
+    pub fn is_same_file(&self, other: &Metadata) -> bool {
+        other.is_file() && other.dev() == self.metadata.dev() && other.ino() == self.metadata.ino()
+    }
+
+    /// Only a regular file that is still what was read: a log that has grown meanwhile stays.
+    pub fn remove(&self) -> io::Result<()> {
+        let Some(path) = &self.path else { return Ok(()) };
+        let now = fs::symlink_metadata(path)?;
+        if !now.is_file() {
+            return Err(usage("it is kept, because --rm removes only regular files"));
+        }
+        let is_unchanged = now.len() == self.metadata.len() && now.modified()? == self.metadata.modified()?;
+        if !self.is_same_file(&now) || !is_unchanged {
+            return Err(io::Error::other("it is kept, because it changed while it was read"));
+        }
+        fs::remove_file(path).map_err(cannot("remove it"))
+    }
+}
+
+pub fn is_archive_name(path: &Path) -> bool {
+    path.extension() == Some(OsStr::new(EXTENSION))
+}
+
+pub fn result_path(path: &Path, direction: Direction) -> io::Result<PathBuf> {
+    match direction {
+        Direction::Pack => Ok(path.with_added_extension(EXTENSION)),
+        Direction::Unpack if is_archive_name(path) => Ok(path.with_extension("")),
+        Direction::Unpack => {
+            Err(usage("its name does not end in .arh, so name the result with -o, or use -c"))
+        }
+    }
+}
+
+/// The regular files under `folder` that are to be packed, or unpacked. Links are not followed.
+pub fn files_under(folder: &Path, direction: Direction) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
+    let is_wanted = |path: &Path| is_archive_name(path) == (direction == Direction::Unpack);
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    entries
+        .filter_map(|entry| match entry {
+            Ok(entry) => {
+                (entry.file_type().is_file() && is_wanted(entry.path())).then(|| Ok(entry.into_path()))
+            }
+            Err(error) => Some(Err((error.path().unwrap_or(folder).to_owned(), error.into()))),
+        })
+        .collect()
+}
