@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::codec::Codec;
 use crate::writer::{WriteOptions, Writer};
 
+/// Sizes of whole archives.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Estimate {
     /// Of the files, each packed on its own with the decompressor embedded where that pays.

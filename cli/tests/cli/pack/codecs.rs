@@ -130,3 +130,21 @@ fn with_a_trained_model_the_user_says_whether_the_archive_holds_it() {
             .says("needs the decompressor");
     }
 }
+
+#[test]
+fn compare_gives_the_packed_size_and_the_size_at_which_embedding_pays() {
+    let fixture = table_challenge();
+    let entry = &fixture.shell("$ARH init . >&2; $ARH compare --json").exits(0).json()[0];
+    let packed =
+        |options: &str| fixture.shell(&format!("$ARH pack -f --json {options}")).exits(0).json()[0].take();
+    assert_eq!(entry["packed_bytes"], packed("corpus.txt")["packed_bytes"]);
+    let thin_bytes = packed("--thin corpus.txt")["packed_bytes"].as_u64().unwrap();
+    assert!(entry["thin_bytes"].as_u64().unwrap().abs_diff(thin_bytes) < 10, "{entry}");
+
+    let pays_from = entry["embedding_pays_from_bytes"].as_u64().unwrap() as usize;
+    let rows_there = pays_from * 1000 / fixture.corpus.len();
+    for (percent, codec_blocks) in [(80, 0), (120, 1)] {
+        fixture.write("table", table(rows_there * percent / 100, 2));
+        assert_eq!(packed("table")["codec_blocks"], codec_blocks, "{entry}");
+    }
+}
