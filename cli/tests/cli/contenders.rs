@@ -10,7 +10,7 @@ fn challenge(contender: &str, corpus: Vec<u8>) -> Fixture {
     fixture
 }
 
-/// The size of the archive of a file, once it has round-tripped.
+/// The size of the archives of a file or a folder, once they have round-tripped.
 fn archive_bytes(fixture: &Fixture, corpus: &str) -> u64 {
     let result = fixture.arh(&["run", "--json", "--corpus", corpus]).exits(0).json();
     result["secondary"]["archive_bytes"].as_u64().unwrap()
@@ -94,9 +94,10 @@ fn round_trip_awkward_inputs(fixture: &Fixture, sample: &str) {
         sample.trim_end().into(),
         sample.repeat(5_000_000 / sample.len()).into(), // more than a block
     ];
-    for input in inputs {
-        archive_bytes(fixture.write("awkward", input), "awkward");
+    for (index, input) in inputs.iter().enumerate() {
+        fixture.write(&format!("awkward/{index}"), input);
     }
+    archive_bytes(fixture, "awkward");
 }
 
 #[test]
@@ -106,4 +107,58 @@ fn fields_finds_a_tables_structure_and_round_trips_anything() {
     let bytes = archive_bytes(&fixture, "unseen");
     assert!((4000..4600).contains(&bytes), "{bytes} bytes for 4,000 of news");
     round_trip_awkward_inputs(&fixture, &table(0..1000));
+}
+
+/// A hundred services a day, through the turn of a month. Two bytes of each row are news.
+fn flights(days: u64) -> String {
+    let clock = |minutes: u64| ((minutes - 1) % 1440 + 1) / 60 * 100 + minutes % 60;
+    let date = |day: u64| if day < 28 { (2, day + 1) } else { (3, day - 27) };
+    let row = |row: u64| {
+        let (day, service, news) = (row / 100, row % 100, scatter(row));
+        let (due, air_time, plane) = (450 + service * 10, 100 + news % 32, news / 32 % 64);
+        let (delay, late) = (news / 2048 % 8, news / 2048 % 8 + air_time - 100 + news / 16384 % 4);
+        let [left, planned, landed, expected] = [due + delay, due, due + 130 + late, due + 130].map(clock);
+        let (times, air_time) = match row % 97 {
+            0 => (format!("NA,{planned},NA,NA,{expected},NA"), "NA".into()),
+            1 => (format!("{left},{planned},{delay},NA,{expected},NA"), "NA".into()),
+            2 => (format!("{left},{planned},{delay},{landed},{expected},NA"), "NA".into()),
+            _ => (format!("{left},{planned},{delay},{landed},{expected},{late}"), air_time.to_string()),
+        };
+        let (hour, minute, utc) = (due / 60, due % 60, due / 60 + 5);
+        let ((month, day), (utc_month, utc_day)) = (date(day), date(day + utc / 24));
+        let utc = format!("2013-{utc_month:02}-{utc_day:02}T{:02}:00:00Z", utc % 24);
+        format!(
+            "2013,{month},{day},{times},ZZ,{service},N{plane},AAA,BBB,{air_time},700,{hour},{minute},{utc}\n"
+        )
+    };
+    format!("year,month,day\n{}", (0..days * 100).map(row).collect::<String>())
+}
+
+#[test]
+fn flights_derives_its_columns_and_round_trips_anything() {
+    let table = flights(40);
+    let fixture = challenge("flights", flights(1).into());
+    let bytes = archive_bytes(fixture.write("unseen", &table), "unseen");
+    assert!((8000..14_000).contains(&bytes), "{bytes} bytes for 8,000 of news");
+
+    // So few lines differ that the rest is still coded as flights.
+    for (column, first) in (0..19).zip((1..).step_by(37)) {
+        let mut lines: Vec<Vec<_>> = table.lines().map(|line| line.split(',').collect()).collect();
+        for (index, odd) in ["0", "-1", "2400", "9999", "NA", "", "007", "ABCDEFGH", "\0"].iter().enumerate()
+        {
+            lines[first + index * 300][column] = odd;
+        }
+        let lines: Vec<_> = lines.iter().map(|cells| cells.join(",")).collect();
+        fixture.write(&format!("awkward/column {column}"), lines.join("\n"));
+    }
+    round_trip_awkward_inputs(&fixture, &table);
+}
+
+/// Each contender must stand alone as `--start DIR`, so shared files are copies. Mend the original, and copy it.
+#[test]
+fn flights_holds_an_exact_copy_of_fields() {
+    let compare =
+        "diff -r fields/train flights/train && diff -r --exclude flights fields/common flights/common";
+    let contenders = repository().join("contenders");
+    Fixture::bare().shell(&format!("cd '{}' && {compare}", contenders.display())).exits(0);
 }

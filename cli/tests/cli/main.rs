@@ -14,7 +14,6 @@ mod host_faults;
 mod ledger;
 mod manual;
 mod many_files;
-mod pack;
 mod sandbox;
 mod scoring;
 mod service;
