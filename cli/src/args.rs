@@ -79,6 +79,12 @@ pub enum Verb {
     Audit(audit::Options),
     /// Write what it takes to use or publish an entry without arh
     Export(export::Options),
+    /// Compress files with the incumbent or an export, as one would with zstd, and check every block
+    #[command(after_help = arh_pack::command::EXIT_STATUSES)]
+    Pack(arh_pack::command::Options),
+    /// Decompress what `arh pack` wrote; it needs no challenge
+    #[command(after_help = arh_pack::command::EXIT_STATUSES)]
+    Unpack(arh_pack::command::Options),
     /// Take jobs from a server's PostgreSQL database
     Runner(runner::Options),
     /// Serve the challenge's API and pages, and run its queue

@@ -8,6 +8,7 @@ use arh_contract::config::MetricName;
 use arh_contract::speed::{Floor, figure};
 use arh_contract::text::commas;
 use arh_engine::peers::{Comparison, Row, Skip};
+use arh_pack::Estimate;
 
 use super::table::{row, table};
 
@@ -47,7 +48,22 @@ pub fn describe(compared: &Compared, rows: &[&Row], config: &Config) -> String {
     if compared.is_from_history {
         text += " The entry's are from its run at the gate.";
     }
-    text
+    text + "\n" + &packed(&compared.packed)
+}
+
+fn packed(packed: &Result<Estimate, &str>) -> String {
+    let estimate = match packed {
+        Ok(estimate) => estimate,
+        Err(reason) => return format!("The packed size is not measured: {reason}."),
+    };
+    let embedding = match estimate.embedding_pays_from_bytes {
+        Some(bytes) => {
+            format!("Embedding the decompressor pays from an input of about {} bytes.", commas(bytes))
+        }
+        None => "DEFLATE does as well on these files, so embedding the decompressor never pays.".into(),
+    };
+    let (embedded, thin) = (commas(estimate.packed_bytes), commas(estimate.thin_bytes));
+    format!("`arh pack` makes {embedded} bytes of them, or about {thin} with --thin. {embedding}")
 }
 
 fn counted(metric: MetricName) -> &'static str {

@@ -1,11 +1,13 @@
 use std::path::PathBuf;
 
 use arh_api::EntryId;
-use arh_client::{Session, export};
+use arh_client::export;
 use serde_json::json;
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
+
+static TOOL: &[u8] = arh_pack_tool::executable!();
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,18 +22,24 @@ pub struct Options {
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
-    let Session { challenge, client, .. } = context.session()?;
+    let session = context.session()?;
+    let client = &*session.client;
     let id = options.id.map_or_else(|| client.status().map(|overview| overview.incumbent.id), Ok)?;
     let folder = options
         .to
         .unwrap_or_else(|| if options.git { "export-git".into() } else { format!("export-{id}").into() });
-    let what = if options.git {
-        format!("{} incumbents, up to entry {id}", export::export_git(&*client, id, &folder)?)
+    let (what, warnings) = if options.git {
+        (format!("{} incumbents, up to entry {id}", export::export_git(client, id, &folder)?), Vec::new())
     } else {
-        export::export(&*client, &challenge, id, &folder, &context.ui.progress)?;
-        format!("entry {id}")
+        (
+            format!("entry {id}"),
+            export::export(&session, &client.show(id)?, &folder, TOOL, &context.ui.progress)?,
+        )
     };
+    warnings.iter().for_each(|warning| context.ui.note(warning));
     let folder = folder.display().to_string();
-    context.ui.answer(&json!({"id": id, "folder": folder}), |_| format!("{folder} holds {what}"));
+    context.ui.answer(&json!({"id": id, "folder": folder, "warnings": warnings}), |_| {
+        format!("{folder} holds {what}")
+    });
     Ok(Exit::Good)
 }

@@ -11,6 +11,7 @@ pub mod export;
 pub mod history;
 pub mod init;
 pub mod owner;
+mod pack;
 pub mod prune;
 pub mod run;
 pub mod runner;
@@ -19,6 +20,8 @@ pub mod submit;
 pub mod token;
 pub mod trial;
 pub mod verify;
+
+use arh_pack::Direction;
 
 use crate::args::Verb;
 use crate::context::Context;
@@ -57,6 +60,8 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Round(options) => owner::round(options, context),
         Verb::Audit(options) => audit::run(options, context),
         Verb::Export(options) => export::run(options, context),
+        Verb::Pack(options) => Ok(pack::run(&options, Direction::Pack, context)),
+        Verb::Unpack(options) => Ok(pack::run(&options, Direction::Unpack, context)),
         Verb::Runner(options) => runner::run(options, context),
         Verb::Serve(options) => serve::run(options, context),
         Verb::Token(options) => token::run(options, context),

@@ -14,6 +14,7 @@ mod host_faults;
 mod ledger;
 mod manual;
 mod many_files;
+mod pack;
 mod sandbox;
 mod scoring;
 mod service;

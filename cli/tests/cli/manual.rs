@@ -82,6 +82,11 @@ fn the_guide_to_speed_floors() {
 }
 
 #[test]
+fn the_guide_to_packing() {
+    follow("docs/pack.md").says("with the codec").says("needs the decompressor");
+}
+
+#[test]
 fn every_link_between_pages_leads_somewhere() {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let others = ["README.md", "sample/README.md"].map(|name| repository().join(name));

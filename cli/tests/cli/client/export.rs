@@ -13,7 +13,7 @@ fn an_export_works_and_rebuilds_to_the_same_bytes_without_arh() {
     // Kept between runs, because zig takes most of a minute to build its libc.
     let zig_cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/zig-cache");
     let script = format!(
-        "cd out; sha256sum -c SHA256SUMS; ./decompress <archive | cmp - ../corpus.txt
+        "cd out; sha256sum -c SHA256SUMS; scored/decompress <scored/archive | cmp - ../corpus.txt
         mkdir ../empty; cp -R src rebuild.sh SHA256SUMS ../empty
         ZIG_DIR='{}' ZIG_GLOBAL_CACHE_DIR='{zig_cache}' ../empty/rebuild.sh",
         zig.folder().display()
@@ -22,7 +22,7 @@ fn an_export_works_and_rebuilds_to_the_same_bytes_without_arh() {
     for program in ["compress", "decompress"] {
         assert_eq!(
             fixture.read(&format!("empty/rebuilt/{program}")),
-            fixture.read(&format!("out/{program}"))
+            fixture.read(&format!("out/scored/{program}"))
         );
     }
 }

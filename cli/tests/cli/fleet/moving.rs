@@ -26,7 +26,7 @@ fn the_history_moves_whole_and_cannot_fork() {
     rig.serve();
     assert_eq!((rig.events(), rig.show(1)), (events, shown));
     rig.arh(&["export", "1", "--to", "out"]).exits(0);
-    rig.fixture.arh(&["verify", "out/decompress", "out/archive"]).exits(0);
+    rig.fixture.arh(&["verify", "out/scored/decompress", "out/scored/archive"]).exits(0);
 
     rig.cluster().sql("CREATE DATABASE mistyped");
     let mistyped = rig.cluster().url_of("mistyped");

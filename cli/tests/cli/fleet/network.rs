@@ -90,5 +90,5 @@ fn a_large_archive_crosses_a_slow_link_and_a_partition_over_tls_while_others_wri
     assert_eq!(rig.verdict(0), "accepted");
     assert_eq!(rig.story(0).matches("started").count(), 1);
     rig.arh(&["export", "0", "--to", "out"]).exits(0);
-    assert!(rig.fixture.read("out/archive") == rig.fixture.corpus);
+    assert!(rig.fixture.read("out/scored/archive") == rig.fixture.corpus);
 }

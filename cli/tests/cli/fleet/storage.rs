@@ -29,7 +29,7 @@ fn a_backup_beside_the_server_restores_whole(cluster: Option<Cluster>) {
     assert_eq!(rig.events(), events);
     assert_eq!(rig.show(1), shown);
     rig.arh(&["export", "1", "--to", "out"]).exits(0);
-    rig.fixture.arh(&["verify", "out/decompress", "out/archive"]).exits(0);
+    rig.fixture.arh(&["verify", "out/scored/decompress", "out/scored/archive"]).exits(0);
 }
 
 #[test]

@@ -52,7 +52,8 @@ fn every_verdict_and_every_question(rig: Rig) {
     assert_eq!(listed(&["--frontier"])[0], 3);
 
     rig.arh(&["export", "3", "--to", "out"]).exits(0);
-    let verified = rig.fixture.arh(&["verify", "out/decompress", "out/archive", "--json"]).exits(0).json();
+    let verified =
+        rig.fixture.arh(&["verify", "out/scored/decompress", "out/scored/archive", "--json"]).exits(0).json();
     assert_eq!(verified["primary"]["value"], 80_000);
 }
 
