@@ -99,7 +99,8 @@ pub fn gate(config: &Config) -> String {
          | Over {k} steps | `held` until the owner has read it |\n\n{held_out}\
          An entry is also held for pasted code or over {} bytes of tables.{audited}\n\
          On a server, the owner's own data sets and reference sources stay there, so only a submission is checked against those.\n\n\
-         Small gains add up: `arh checkout ID --to src` builds on an entry that was `not_improved`.\n",
+         Small gains add up: `arh checkout ID --to src` builds on an entry that was `not_improved`. If another entry beats\n\
+         your base first, your gain is merged with it and measured again, as a follow-up entry.\n",
         commas(config.audit.max_table_bytes)
     )
 }

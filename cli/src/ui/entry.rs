@@ -43,6 +43,12 @@ pub fn describe(entry: &EntryView) -> String {
     text += &held_out(entry);
     let base = summary.base.map_or_else(String::new, |base| format!(", on entry {base}"));
     text += &format!("by {} at {:.0}{base}\n", summary.author, summary.submitted_at);
+    text.extend(summary.follows.map(|id| {
+        format!("it follows entry {id}, whose base had been beaten: the two gains are merged. `arh rebase` updates a folder\n")
+    }));
+    text.extend(
+        summary.follow_up.map(|id| format!("its base had been beaten, so entry {id} follows it up\n")),
+    );
     text.extend(
         entry.reused_from.map(|id| format!("its executables are those of entry {id}, whose run it shares\n")),
     );

@@ -51,7 +51,7 @@ pub struct RoundOptions {
 pub fn review(options: ReviewOptions, context: &Context) -> Result<Exit, Stop> {
     let client = context.any_client()?;
     client.review(options.id, options.verdict, &options.reason)?;
-    let status = report(&client.wait(options.id, None)?, context);
+    let status = report(&client.wait_with_follow_ups(options.id, None)?, context);
     // A rejection is what was asked for; an approval can still fall short of a newer incumbent.
     Ok(if options.verdict == ReviewDecision::Reject { Exit::Good } else { status })
 }

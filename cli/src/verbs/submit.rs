@@ -47,7 +47,7 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
 }
 
 pub fn wait(options: WaitOptions, context: &Context) -> Result<Exit, Stop> {
-    Ok(report(&context.any_client()?.wait(options.id, options.timeout)?, context))
+    Ok(report(&context.any_client()?.wait_with_follow_ups(options.id, options.timeout)?, context))
 }
 
 pub fn cancel(id: EntryId, context: &Context) -> Result<Exit, Stop> {

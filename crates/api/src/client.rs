@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arh_contract::Tree;
-use arh_gate::EntryId;
+use arh_gate::{EntryId, Status};
 
 use crate::error::Result;
 use crate::types::{
@@ -44,4 +44,21 @@ pub trait Client: Send + Sync {
     ///
     /// With a timeout, even of zero, the work goes on without the caller. Without one, local work ends with it.
     fn wait(&self, id: EntryId, timeout: Option<Duration>) -> Result<EntryView>;
+
+    /// As [`Client::wait`], for the entry and then its follow-ups. Gives the last of them; but one that was accepted
+    /// yields only to another that is accepted or still pending.
+    fn wait_with_follow_ups(&self, id: EntryId, timeout: Option<Duration>) -> Result<EntryView> {
+        let started = Instant::now();
+        let mut answer = self.wait(id, timeout)?;
+        let mut next = answer.summary.follow_up;
+        while let Some(id) = next {
+            let later = self.wait(id, timeout.map(|timeout| timeout.saturating_sub(started.elapsed())))?;
+            next = later.summary.follow_up;
+            let is_accepted = |entry: &EntryView| entry.summary.status == Status::Accepted;
+            if !is_accepted(&answer) || is_accepted(&later) || later.summary.pending {
+                answer = later;
+            }
+        }
+        Ok(answer)
+    }
 }

@@ -97,6 +97,12 @@ pub struct Summary {
     pub author: String,
     pub note: String,
     pub base: Option<EntryId>,
+    /// The entry whose follow-up this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<EntryId>,
+    /// It gained on a base that had been beaten, and this entry has it merged with what beat that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follow_up: Option<EntryId>,
     pub round: u64,
     pub submitted_at: Timestamp,
     pub decided_at: Option<Timestamp>,
@@ -129,6 +135,8 @@ impl From<&Entry> for Summary {
             author: entry.submission.author.clone(),
             note: entry.submission.note.clone(),
             base: entry.submission.base,
+            follows: entry.submission.follows,
+            follow_up: entry.follow_up,
             round: entry.submission.round,
             submitted_at: entry.submitted_at,
             decided_at: entry.decided_at,

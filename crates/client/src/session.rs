@@ -32,9 +32,9 @@ impl Session {
         Ok(entry)
     }
 
-    /// As [`Client::wait`], for the answer to [`Self::submit`].
+    /// As [`Client::wait_with_follow_ups`], for the answer to [`Self::submit`].
     pub fn verdict(&self, submitted: &EntryView, timeout: Option<Duration>) -> Result<EntryView> {
-        let entry = self.client.wait(submitted.summary.id, timeout)?;
+        let entry = self.client.wait_with_follow_ups(submitted.summary.id, timeout)?;
         Ok(EntryView { repeat: submitted.repeat, ..entry })
     }
 

@@ -68,6 +68,9 @@ pub struct Entry {
     /// The entries for whose changes it is revoked.
     pub revoked_for: Vec<EntryId>,
     before_revocation: Option<Verdict>,
+    /// The entry that holds its change merged with the incumbent that it was judged against.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follow_up: Option<EntryId>,
     /// Those that came after it, and before the next entry.
     pub settings_changes: Vec<SettingsChange>,
 }
@@ -113,6 +116,7 @@ impl Entry {
             private_sources: Vec::new(),
             revoked_for: Vec::new(),
             before_revocation: None,
+            follow_up: None,
             settings_changes: Vec::new(),
         }
     }
@@ -159,6 +163,7 @@ impl Entry {
                 self.private_sources.extend(private_sources);
                 self.remember_verdict();
             }
+            Change::FollowedUp { by } => self.follow_up = Some(*by),
             Change::Approved { by, reason, after, after_arrival } => {
                 self.pending = true;
                 self.position = Position { turn: *after, arrival: *after_arrival, approval: event.seq };

@@ -63,6 +63,10 @@ pub enum Change {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         private_sources: Vec<EntryId>,
     },
+    /// Its change, merged with the incumbent that it was judged against, is queued as entry `by`.
+    FollowedUp {
+        by: EntryId,
+    },
     /// To be judged once all entries up to turn `after` and its arrival `after_arrival` have been.
     Approved {
         by: String,
@@ -134,4 +138,7 @@ pub struct Submission {
     pub diff: Option<String>,
     /// The gate's settings when it came, so that playing it again gives the same answer.
     pub gate: Gate,
+    /// The entry whose follow-up this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<EntryId>,
 }

@@ -4,6 +4,7 @@ use arh_api::{Caller, EntryId, EntryView, Result};
 use arh_gate::Entry;
 use arh_store::Tx;
 
+use crate::follow_up::awaits_new_verdict;
 use crate::ledger::Ledger;
 use crate::origins::origins;
 
@@ -29,7 +30,11 @@ impl Ledger {
         while let Some(entry) = next_to_decide(tx).await? {
             let origins = origins(tx, &entry).await?;
             let change = arh_gate::decide(&tx.head, &entry, &origins, unit);
-            tx.append(entry.id, change).await?;
+            let rival = tx.head.incumbent;
+            let decided = tx.append(entry.id, change).await?;
+            if awaits_new_verdict(&entry) && !decided.pending {
+                self.follow_up(tx, &decided, rival).await?;
+            }
         }
         Ok(())
     }

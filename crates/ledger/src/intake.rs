@@ -1,16 +1,16 @@
 //! Takes a submission in, or refuses it, before anything is built.
 
 use arh_api::{Caller, Content, EntryView, Error, Result, Status, SubmitRequest};
-use arh_contract::config::Submission as Rules;
 use arh_contract::digest::sha256;
 use arh_contract::text::{printable, shorten};
-use arh_contract::tree::{FOLDER, Listing};
+use arh_contract::tree::Listing;
 use arh_contract::{OrHost, Tree};
 use arh_gate::{Change, Entry, Measurement, Submission};
 use arh_store::{Tx, Upload};
 
 use crate::ledger::Ledger;
 use crate::owner::clean_note;
+use crate::submitted_tree::new_tree;
 use crate::visibility::check_readable;
 use crate::waiting::next_turn;
 
@@ -63,6 +63,7 @@ impl Ledger {
             tree: listing.map(|listing| listing.name.clone()),
             diff,
             gate: self.challenge.config.gate,
+            follows: None,
         };
         let id = tx.head.entries;
         tx.append(id, Change::Submitted(submission)).await?;
@@ -175,20 +176,4 @@ async fn readable_base(tx: &mut Tx, caller: &Caller, request: &SubmitRequest) ->
     }
     check_readable(tx, &base, caller).await?;
     Ok(base)
-}
-
-fn new_tree(content: Content, base: &Tree, rules: &Rules) -> Result<Tree, String> {
-    let files = match content {
-        Content::Diff(text) => arh_patch::apply(&text, base, rules)?,
-        Content::Files(files) => files,
-        Content::Unreadable(reason) => return Err(reason),
-    };
-    let tree = Tree::new(files, rules.max_tree_bytes).map_err(|error| error.to_string())?;
-    let check_editable = rules.editable_check();
-    for path in base.files().keys().chain(tree.files().keys()) {
-        if base.files().get(path) != tree.files().get(path) {
-            check_editable(&format!("{FOLDER}/{path}"))?;
-        }
-    }
-    Ok(tree)
 }

@@ -8,10 +8,18 @@ const MAX_NAME_BYTES: usize = 64;
 
 /// Whoever has a shell in the challenge's folder is its owner.
 pub fn local_owner() -> Caller {
-    let setting = |variable| std::env::var(variable).ok().filter(|name| !name.trim().is_empty());
-    let name = setting("ARH_AUTHOR").or_else(|| setting("USER")).unwrap_or("owner".into());
-    let one_line = printable(&name).replace(['\n', '\t'], " ");
-    Caller { name: shorten(&one_line, MAX_NAME_BYTES), role: Role::Owner }
+    let name = named_author().or_else(|| name_in("USER")).unwrap_or("owner".into());
+    Caller { name, role: Role::Owner }
+}
+
+/// The name in `ARH_AUTHOR`.
+pub fn named_author() -> Option<String> {
+    name_in("ARH_AUTHOR")
+}
+
+fn name_in(variable: &str) -> Option<String> {
+    let name = std::env::var(variable).ok().filter(|name| !name.trim().is_empty())?;
+    Some(shorten(&printable(&name).replace(['\n', '\t'], " "), MAX_NAME_BYTES))
 }
 
 pub fn clean_note(note: &str) -> Result<String> {

@@ -97,6 +97,7 @@ impl Ledger {
             tree: Some(listing.name),
             diff: None,
             gate: self.challenge.config.gate,
+            follows: None,
         };
         tx.append(id, Change::Submitted(submission)).await?;
         tx.append(id, self.round_began(round)).await?;

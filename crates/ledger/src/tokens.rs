@@ -9,6 +9,13 @@ use crate::ledger::Ledger;
 
 const MAX_NAME_CHARACTERS: usize = 64;
 
+/// The secret of a token.
+pub fn new_secret() -> Result<String> {
+    let mut random = [0; 24];
+    getrandom::fill(&mut random).or_host("get random bytes")?;
+    Ok(format!("arh_{}", hex::encode(random)))
+}
+
 impl Ledger {
     /// Gives the token and its secret, which cannot be had again.
     pub async fn create_token(&self, name: &str, role: Role) -> Result<(Token, String)> {
@@ -21,9 +28,7 @@ impl Ledger {
                 "an author's name is 1 to {MAX_NAME_CHARACTERS} characters on one line"
             )));
         }
-        let mut random = [0; 24];
-        getrandom::fill(&mut random).or_host("get random bytes")?;
-        let secret = format!("arh_{}", hex::encode(random));
+        let secret = new_secret()?;
         let hash = sha256(secret.as_bytes());
         let token = Token { id: hash[..12].into(), name: name.into(), role, created_at: Timestamp::now() };
         let mut tx = self.store.write().await?;

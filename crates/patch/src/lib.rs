@@ -25,7 +25,7 @@ use arh_contract::Tree;
 use arh_contract::config::Submission as Rules;
 use arh_contract::text::commas;
 
-pub use merge::{Merged, merge};
+pub use merge::{Merged, merge, merge_cleanly};
 pub use render::render;
 
 /// The files of `base` after the diff, or why it is refused, with the file and the line.

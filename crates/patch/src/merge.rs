@@ -63,6 +63,12 @@ pub fn merge(ancestor: &Tree, ours: &Tree, theirs: &Tree, their_name: &str) -> R
     Ok(Merged { files, conflicts: conflicts.into_iter().collect() })
 }
 
+/// The files of [`merge`], unless there is a conflict.
+pub fn merge_cleanly(ancestor: &Tree, ours: &Tree, theirs: &Tree) -> Option<BTreeMap<String, Vec<u8>>> {
+    let merged = merge(ancestor, ours, theirs, "").ok()?;
+    merged.conflicts.is_empty().then_some(merged.files)
+}
+
 /// Each file that has the name of a folder, and the files in that folder.
 fn files_against_folders(files: &BTreeMap<String, Vec<u8>>) -> BTreeSet<String> {
     let mut clashing = BTreeSet::new();

@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use crate::blobs::{HASHES_A_QUERY, PART_BYTES};
 use crate::connection::Store;
 use crate::query::{Value, column, count_in, placeholders, rows_of_placeholders};
+use crate::transaction::Tx;
 
 #[derive(Clone, Copy)]
 enum Content<'a> {
@@ -79,6 +80,25 @@ impl Source<'_> {
         encoder.write_all(&raw)?;
         let deflated = encoder.finish()?;
         Ok(if deflated.len() < raw.len() { (deflated, true) } else { (raw, false) })
+    }
+}
+
+impl Tx {
+    /// Stores and keeps files that are only known within this write. Other writers wait, so they should be few.
+    pub async fn put_files(&mut self, upload: &Upload<'_>, author: &str) -> Result<()> {
+        let hashes = upload.hashes();
+        for hash in self.not_whole(&hashes).await? {
+            let source = upload.0[hash];
+            let row = [hash.into(), source.parts().into(), source.bytes.into(), author.into()];
+            let insert = "INSERT INTO files (sha256, parts, bytes, author) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+            self.execute(insert, row).await?;
+            for part in 0..source.parts() {
+                let (content, deflated) = source.part(part).or_host("read a file")?;
+                let row = [hash.into(), part.into(), Value::Bytes(content), deflated.into()];
+                self.execute("INSERT INTO blobs VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", row).await?;
+            }
+        }
+        self.keep_files(&hashes).await
     }
 }
 

@@ -68,7 +68,7 @@ pub fn submit(session: &Session, arguments: Submit) -> Result<Answer> {
 }
 
 pub fn wait(session: &Session, arguments: Wait) -> Result<Answer> {
-    Ok(Answer::entry(&session.client.wait(arguments.id, timeout(arguments.timeout_s))?))
+    Ok(Answer::entry(&session.client.wait_with_follow_ups(arguments.id, timeout(arguments.timeout_s))?))
 }
 
 fn timeout(seconds: Option<u32>) -> Option<Duration> {

@@ -92,6 +92,7 @@ struct Game {
 
 impl Game {
     async fn take(&mut self, step: Step) {
+        self.adopt_new_entries().await;
         match step {
             Step::Submit(idea) => self.submit(idea).await,
             Step::Finish { job, skips } => {
@@ -190,7 +191,8 @@ impl Game {
     }
 
     async fn revoke(&mut self, index: Index, undo: bool) {
-        let is_revocable = |entry: &Entry| !entry.is_baseline && !entry.revoked_for.contains(&entry.id);
+        let has_own_idea = |entry: &Entry| !entry.is_baseline && entry.submission.follows.is_none();
+        let is_revocable = |entry: &Entry| has_own_idea(entry) && !entry.revoked_for.contains(&entry.id);
         let Some(id) = self.pick_settled(index, is_revocable).await else { return };
         let before = self.recorded().await;
         let score_before = self.incumbent_score();
@@ -264,13 +266,39 @@ impl Game {
         self.ledger.decide().await.unwrap();
     }
 
+    /// Tells the plain gate of those that the ledger made itself: baselines and follow-ups.
+    async fn adopt_new_entries(&mut self) {
+        while (self.plain.entries.len() as u64) < self.ledger.head().await.unwrap().entries {
+            let id = self.plain.entries.len();
+            let entry = self.ledger.show(&self.owner, id as u64).await.unwrap().summary;
+            let base = entry.base.unwrap() as usize;
+            let Some(followed) = entry.follows else {
+                self.plain.begin_round(base);
+                continue;
+            };
+            let tree = self.ledger.sources(&self.owner, Some(entry.id)).await.unwrap().tree;
+            let idea_in = |path: &String| path.strip_prefix("common/idea-")?.strip_suffix(".h")?.parse().ok();
+            let ideas = tree.files().keys().filter_map(idea_in).collect();
+            let followed = &self.plain.entries[followed as usize];
+            let (author, original) = (followed.truth.author, followed.original);
+            assert_eq!(entry.author, format!("team-{author}"));
+            let score = self.plain.entries[base].truth.score * (10_000 - entry.id * 37 % 150) / 10_000;
+            let mut truth =
+                Truth { author, base, ideas, programs: id, score, decodes: true, has_finding: false };
+            if let Some(twin) = self.plain.entries.iter().find(|other| other.truth.ideas == truth.ideas) {
+                truth = Truth { author, base, ..twin.truth.clone() };
+            }
+            self.plain.submit(truth);
+            self.plain.entries[id].original = original;
+        }
+    }
+
     /// Finishes all jobs, the last first, and compares the two gates.
     async fn settle(&mut self) {
-        if let Some(baseline) = self.recorded().await.get(self.plain.entries.len()) {
-            self.plain.begin_round(baseline.submission.base.unwrap() as usize);
-        }
+        self.adopt_new_entries().await;
         while let Some(entry) = self.jobs().await.pop() {
             self.finish(&entry, true).await;
+            self.adopt_new_entries().await;
         }
         let recorded = self.recorded().await;
         self.plain.play(&recorded);

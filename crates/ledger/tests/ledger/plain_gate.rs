@@ -28,7 +28,7 @@ pub struct PlainEntry {
     pub revoked_for: BTreeSet<usize>,
     /// The ideas that it was the first to have, once the owner has thrown it out.
     change: BTreeSet<usize>,
-    /// For a round's baseline, the entry that it repeats. Otherwise itself.
+    /// For a round's baseline, the entry that it repeats; for a follow-up, the first that it follows. Otherwise itself.
     pub original: usize,
     place: (u64, Position),
     /// Where it was last judged: its own place, or its approval's.
