@@ -63,7 +63,7 @@ pub enum Verb {
     Checkout(checkout::Options),
     /// Merge your changes onto the incumbent
     Rebase(checkout::RebaseOptions),
-    /// Give a coding agent one turn after another, and submit what it leaves
+    /// Give confined coding agents one turn after another, and submit what they leave
     Loop(crate::verbs::agents::LoopOptions),
     /// Serve the agent's verbs as MCP tools on standard input and output
     Mcp,
@@ -100,6 +100,9 @@ pub enum Verb {
     /// Work through the queue; `submit --no-wait` starts this
     #[command(name = arh_fleet::local::DRAIN_VERB, hide = true)]
     Drain,
+    /// Confine an agent, and end all that it starts; `loop` starts this
+    #[command(name = arh_agents::unattended::KEEPER_VERB, hide = true)]
+    KeepTurn,
 }
 
 fn version() -> &'static str {

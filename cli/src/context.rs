@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use arh_agents::unattended::{Records, Server};
 use arh_api::{Client, EntryId, Sources};
 use arh_client::{Change, Folder, HttpClient, LocalClient, Session, ShowingPrivate};
 use arh_contract::config::FILE_NAME;
@@ -167,14 +168,23 @@ impl Context {
 
     /// The one that `ARH_SERVER` names.
     pub fn server(&self) -> Result<Option<HttpClient>, Stop> {
+        let connect =
+            |Server { url, token }| HttpClient::new(&url, token.as_deref(), |note| Ui::new(false).note(note));
+        Ok(self.server_address().map(connect).transpose()?)
+    }
+
+    pub fn server_address(&self) -> Option<Server> {
         let setting = |name| {
             let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
             Some(value).filter(|value| !value.is_empty())
         };
-        let connect = |url: String| {
-            HttpClient::new(&url, setting("ARH_TOKEN").as_deref(), |note| Ui::new(false).note(note))
-        };
-        Ok(setting("ARH_SERVER").map(connect).transpose()?)
+        Some(Server { url: setting("ARH_SERVER")?, token: setting("ARH_TOKEN") })
+    }
+
+    /// What loops that ran in the challenge's folder have kept.
+    pub fn loop_records(&self) -> Result<Records, Stop> {
+        let start = self.start()?;
+        Ok(Records::of(start.ancestors().find(|root| root.join(FILE_NAME).exists()).unwrap_or(&start)))
     }
 
     pub fn local_client(&self, challenge: Challenge) -> Result<LocalClient, Stop> {

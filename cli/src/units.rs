@@ -17,3 +17,16 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     let span = as_seconds.or_else(|| text.parse().ok()).filter(|span| span.as_hours() < 1_000_000);
     span.and_then(|span| span.try_into().ok()).ok_or("write seconds, or a span such as 90m or 8h".into())
 }
+
+/// A score such as `1500000`, `1,500,000` or `1.5M`.
+pub fn score(text: &str) -> Result<u64, String> {
+    parse_size::parse_size(text.replace(',', ""))
+        .map_err(|error| format!("{error}; write a score such as 250000"))
+}
+
+/// US dollars, such as `20` or `2.50`.
+pub fn dollars(text: &str) -> Result<f64, String> {
+    let amount =
+        text.trim_start_matches('$').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount > 0.0);
+    amount.ok_or("write US dollars, such as 20 or 2.50".into())
+}

@@ -1,7 +1,7 @@
 //! Ctrl-C.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use arh_contract::{HostError, OrHost};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -9,7 +9,7 @@ use signal_hook::iterator::Signals;
 
 static SIGNALLED: AtomicBool = AtomicBool::new(false);
 /// Held by whoever has something to undo before arh may exit.
-static EXIT: Mutex<()> = Mutex::new(());
+static EXIT: RwLock<()> = RwLock::new(());
 
 /// Removes temporary folders before exiting. The kernel kills whatever arh was running.
 pub fn exit_cleanly_on_signals() -> Result<(), HostError> {
@@ -18,7 +18,7 @@ pub fn exit_cleanly_on_signals() -> Result<(), HostError> {
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
             SIGNALLED.store(true, Ordering::SeqCst);
-            let _turn = EXIT.lock();
+            let _turn = EXIT.write();
             arh_harness::scratch::clean_up_and_exit(128 + signal);
         }
     });
@@ -34,11 +34,11 @@ fn is_ignored(signal: i32) -> bool {
 }
 
 /// Puts off a signal's exit until it is dropped, for work that leaves things which would outlive arh.
-pub struct DelayedExit(Option<MutexGuard<'static, ()>>);
+pub struct DelayedExit(Option<RwLockReadGuard<'static, ()>>);
 
 impl DelayedExit {
     pub fn new() -> Self {
-        Self(Some(EXIT.lock().unwrap_or_else(PoisonError::into_inner)))
+        Self(Some(EXIT.read().unwrap_or_else(PoisonError::into_inner)))
     }
 
     pub fn is_due(&self) -> bool {

@@ -11,6 +11,7 @@ pub mod result;
 pub mod revocation;
 pub mod table;
 pub mod trial;
+pub mod turns;
 
 use std::io::{IsTerminal, Write};
 

@@ -1,35 +1,64 @@
 //! mcp and loop.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use arh_agents::SessionCache;
-use arh_agents::unattended::{Overseer, Plan, Turn};
-use arh_api::{Error, Status};
-use arh_contract::text::{commas, signed};
-use serde_json::json;
+use arh_agents::unattended::{self, Allowed, Ends, Plan, Preset};
+use arh_api::Error;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
 use crate::program;
-use crate::ui::{DelayedExit, Ui, entry};
-use crate::units::duration;
+use crate::ui::{DelayedExit, turns};
+use crate::units::{dollars, duration, score};
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("end").args(["span", "count"]).required(true).multiple(true)))]
+#[command(group(clap::ArgGroup::new("end").args(["span", "count", "until", "patience", "max_cost"]).required(true).multiple(true)))]
 pub struct LoopOptions {
+    /// Run this coding agent, with the flags that it needs
+    #[arg(long, value_name = "NAME")]
+    #[arg(value_parser = PossibleValuesParser::new(Preset::VARIANTS).try_map(|name| name.parse::<Preset>()))]
+    agent: Option<Preset>,
+    /// How many turns run at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=64))]
+    agents: u64,
+    /// Your own words to the agents; the file is read anew for each turn
+    #[arg(long, value_name = "FILE")]
+    prompt: Option<PathBuf>,
     /// Stop after this long, such as 8h
     #[arg(long = "for", value_name = "TIME", value_parser = duration)]
     span: Option<Duration>,
-    /// Stop after this many turns
+    /// Stop after this many turns, of all agents together
     #[arg(long, value_name = "N")]
     count: Option<u64>,
+    /// Stop once the incumbent's score is at most this
+    #[arg(long, value_name = "SCORE", value_parser = score)]
+    until: Option<u64>,
+    /// Stop after this many turns in a row without a gain
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    patience: Option<u64>,
+    /// Start no more turns once the agents have reported this cost
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    max_cost: Option<f64>,
     /// End a turn after this long, and submit what it left
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = duration)]
     timeout: Duration,
-    /// The agent. It starts in a scratch folder, with its task in TASK.md and on standard input
-    #[arg(last = true, required = true, value_name = "COMMAND")]
+    /// Let the agents write this file or folder too
+    #[arg(long, value_name = "PATH")]
+    allow_write: Vec<PathBuf>,
+    /// Let them read this in the folder of a challenge with private data
+    #[arg(long, value_name = "PATH")]
+    allow_read: Vec<PathBuf>,
+    /// Give the command all your own powers over files, for one that brings its own container
+    #[arg(long, conflicts_with_all = ["agent", "allow_write", "allow_read"])]
+    unconfined: bool,
+    /// The agent, or more arguments for --agent. It starts in a scratch folder, with its task in TASK.md and on
+    /// standard input
+    #[arg(last = true, required_unless_present = "agent", value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
@@ -39,28 +68,39 @@ pub fn mcp(context: &Context) -> Result<Exit, Stop> {
 }
 
 pub fn run_loop(options: LoopOptions, context: &Context) -> Result<Exit, Stop> {
-    let sessions = sessions(context)?;
-    let deadline = options.span.map(|span| Instant::now() + span);
-    let plan = Plan {
-        command: options.command,
+    let ends = Ends {
         turns: options.count,
-        deadline,
+        deadline: options.span.map(|span| Instant::now() + span),
+        score: options.until,
+        patience: options.patience,
+        cost_usd: options.max_cost,
+    };
+    let allowed = Allowed { readable: options.allow_read, writable: options.allow_write };
+    let plan = Plan {
+        preset: options.agent,
+        command: options.command,
+        agents: options.agents,
+        ends,
         turn_timeout: options.timeout,
+        prompt: options.prompt,
+        allowed: (!options.unconfined).then_some(allowed),
+        server: context.server_address(),
         default_program: program::without_peers,
     };
-    let turns = plan.run(&sessions, &context.ui)?;
-    let overview = sessions.get()?.client.status()?;
-    let accepted =
-        turns.iter().flat_map(|turn| &turn.entry).filter(|entry| entry.status == Status::Accepted).count();
-    context.ui.answer(&json!({"turns": turns, "status": overview}), |_| {
-        format!(
-            "turns: {}, accepted: {}\n{}",
-            commas(turns.len()),
-            commas(accepted),
-            entry::overview(&overview)
-        )
-    });
-    Ok(Exit::Good)
+    let report = unattended::run(&plan, &sessions(context)?, &context.ui)?;
+    context.ui.answer(&report, turns::report);
+    Ok(if report.command_always_failed() {
+        Exit::Bad
+    } else if report.turns.is_empty() && report.errors > 0 {
+        Exit::Error
+    } else {
+        Exit::Good
+    })
+}
+
+pub fn keep_turn() -> Result<Exit, Stop> {
+    let exit = DelayedExit::new();
+    Ok(if unattended::keep(&|| exit.is_due())? { Exit::Good } else { Exit::Bad })
 }
 
 fn sessions(context: &Context) -> Result<SessionCache, Stop> {
@@ -72,34 +112,4 @@ fn sessions(context: &Context) -> Result<SessionCache, Stop> {
         })
     };
     Ok(SessionCache::new(open)?)
-}
-
-impl Overseer for Ui {
-    fn guard<T>(&self, folder: &Path, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
-        let exit = DelayedExit::new();
-        let done = work(&|| {
-            self.progress.show("the agent works", None);
-            exit.is_due()
-        });
-        if exit.is_due() {
-            self.note(&format!("The turn's work is kept in {}", folder.join("src").display()));
-        }
-        done
-    }
-
-    fn turn_ended(&self, number: u64, turn: Result<&Turn, &Error>) {
-        let describe = |turn: &Turn| {
-            let outcome = match (&turn.error, &turn.entry) {
-                (Some(error), _) => error.clone(),
-                (None, Some(entry)) => {
-                    let gain = entry.gain.map(|gain| format!(", gain {}", signed(gain))).unwrap_or_default();
-                    let idea = entry.note.lines().next().unwrap_or_default();
-                    format!("entry {} is {}{gain}: {idea}", entry.id, entry.status)
-                }
-                (None, None) => format!("it changed nothing; see {}", turn.log.display()),
-            };
-            format!("the agent {}; {outcome}", turn.command)
-        };
-        self.note(&format!("turn {number}: {}", turn.map_or_else(Error::to_string, describe)));
-    }
 }

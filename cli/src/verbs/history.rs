@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
-use arh_api::{EntryId, KeptFile, LogQuery, Status};
+use arh_agents::unattended::{EntrysTurn, RunningTurn};
+use arh_api::{EntryId, EntryView, KeptFile, LogQuery, Overview, Status};
 use arh_client::{EntryWithDiff, kept_file};
 use arh_contract::OrHost;
 use arh_grader::ResultFolder;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
 use strum::VariantNames;
 
 use crate::context::Context;
 use crate::exit::{Exit, Stop};
-use crate::ui::entry;
+use crate::ui::{entry, turns};
 
 #[derive(clap::Args)]
 pub struct LogOptions {
@@ -44,9 +46,28 @@ pub struct ShowOptions {
     out: Option<PathBuf>,
 }
 
+#[derive(Serialize)]
+struct WithTurns<'a> {
+    #[serde(flatten)]
+    overview: &'a Overview,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    turns: Vec<RunningTurn>,
+}
+
+#[derive(Serialize)]
+struct WithTurn<'a> {
+    #[serde(flatten)]
+    entry: &'a EntryView,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    turn: Option<EntrysTurn>,
+}
+
 pub fn status(context: &Context) -> Result<Exit, Stop> {
     let overview = context.any_client()?.status()?;
-    context.ui.answer(&overview, entry::overview);
+    let turns = context.loop_records()?.running_turns();
+    context.ui.answer(&WithTurns { overview: &overview, turns }, |shown| {
+        entry::overview(&overview) + &shown.turns.iter().map(turns::running).collect::<String>()
+    });
     Ok(if matches!(overview.incumbent.status, Status::Error | Status::Invalid) {
         Exit::Error
     } else {
@@ -80,7 +101,10 @@ pub fn show(options: ShowOptions, context: &Context) -> Result<Exit, Stop> {
         }
     }
     if !options.diff {
-        context.ui.answer(&view, entry::describe);
+        let turn = context.loop_records()?.turn_of(&view.summary);
+        context.ui.answer(&WithTurn { entry: &view, turn }, |shown| {
+            entry::describe(&view) + &shown.turn.iter().map(turns::of_entry).collect::<String>()
+        });
     } else if context.ui.json {
         context.ui.answer(&EntryWithDiff::fetch(&*client, view)?, |_| String::new());
     } else {

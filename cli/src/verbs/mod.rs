@@ -53,6 +53,7 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Checkout(options) => checkout::run(options, context),
         Verb::Rebase(options) => checkout::rebase(options, context),
         Verb::Loop(options) => agents::run_loop(options, context),
+        Verb::KeepTurn => agents::keep_turn(),
         Verb::Mcp => agents::mcp(context),
         Verb::Review(options) => owner::review(options, context),
         Verb::Revoke(options) => owner::revoke(options, context),

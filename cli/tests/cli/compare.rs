@@ -104,7 +104,8 @@ fn a_new_challenge_knows_its_best_peer_and_shows_it_to_agents_and_visitors() {
     let words = "The incumbent loses to the best peer";
     fixture.arh(&["status"]).exits(0).says(words);
     let copy = fixture.path("task");
-    fixture.arh(&["loop", "--count", "1", "--", "cp", "TASK.md", copy.to_str().unwrap()]);
+    fixture.write("task", "");
+    fixture.arh(&["loop", "--count=1", "--allow-write=task", "--", "cp", "TASK.md", copy.to_str().unwrap()]);
     assert!(String::from_utf8_lossy(&fixture.read("task")).contains(words));
 
     let (_server, url) =

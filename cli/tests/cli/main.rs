@@ -1,5 +1,6 @@
 //! arh as its users call it. One test program, so that it is linked once.
 
+mod agents;
 mod audit;
 mod build;
 mod client;

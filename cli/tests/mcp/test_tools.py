@@ -218,3 +218,18 @@ async def test_a_long_history_and_a_long_trial_fit(small: Path) -> None:
         report, remark = await agent.blocks("try", defines=["PAD=3,1,2"], compress_only=True)
         assert [look["defines"] for look in json.loads(report)["looks"]] == [["PAD=1"], ["PAD=2"], ["PAD=3"]]
         assert "cut to fit" in remark
+
+
+async def test_a_long_call_reports_progress_and_no_tool_reaches_the_open_world(small: Path) -> None:
+    main = small / "src/compress/main.c"
+    main.write_text("#include <unistd.h>\nint main(void) { sleep(3); return 1; }\n")
+    heard = []
+
+    async def listen(progress: float, total: float | None, message: str | None) -> None:
+        heard.append(message)
+
+    async with agent_in(small) as agent:
+        await agent.session.call_tool("try", {}, progress_callback=listen)
+        tools = (await agent.session.list_tools()).tools
+    assert heard[0].startswith("`try` has worked for")
+    assert all(tool.annotations.open_world_hint is False for tool in tools)

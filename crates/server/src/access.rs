@@ -92,7 +92,8 @@ pub async fn admit(
             let message = "this needs a token; ask the owner for one, and put it in ARH_TOKEN";
             return Err(Refusal::unauthorized(message));
         }
-        if app.config().service.private && !OPEN_PATHS.contains(&path) {
+        let is_private = app.config().service.private || app.site.guest.is_some();
+        if is_private && !OPEN_PATHS.contains(&path) {
             return Err(Refusal::unauthorized("this challenge is private, so reading needs a token too"));
         }
     }

@@ -69,6 +69,9 @@ impl App {
 
     /// Always asks the database. Anyone can make tokens up, so those that are not known take turns.
     pub async fn token_holder(&self, hash: &str) -> Result<Option<Caller>> {
+        if let Some(guest) = &self.site.guest {
+            return Ok((guest.token_hash == hash).then(|| guest.caller.clone()));
+        }
         let is_known = lock(&self.known_tokens).contains(hash);
         let ledger = self.ledger.clone();
         let wanted = hash.to_owned();

@@ -31,7 +31,7 @@ use futures_util::FutureExt;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-pub use site::{PublicUrl, Site};
+pub use site::{Guest, PublicUrl, Site};
 
 use app::App;
 

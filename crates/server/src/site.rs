@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use arh_api::Caller;
 use axum::http::{HeaderMap, header};
 use url::{Host, Url};
 
@@ -25,6 +26,14 @@ impl FromStr for PublicUrl {
 pub struct Site {
     on_loopback: bool,
     public_url: Option<PublicUrl>,
+    pub(crate) guest: Option<Guest>,
+}
+
+/// The only caller of a server that ignores the history's tokens, and that no visitor may read.
+pub struct Guest {
+    /// The SHA-256 of the token's secret.
+    pub token_hash: String,
+    pub caller: Caller,
 }
 
 impl Site {
@@ -36,7 +45,12 @@ impl Site {
             // In doubt, names are checked.
             Some(Host::Domain(_)) | None => true,
         };
-        Self { on_loopback, public_url }
+        Self { on_loopback, public_url, guest: None }
+    }
+
+    /// A site on loopback.
+    pub fn for_guest(guest: Guest) -> Self {
+        Self { on_loopback: true, public_url: None, guest: Some(guest) }
     }
 
     /// As the reader reaches it.

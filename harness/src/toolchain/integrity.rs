@@ -9,6 +9,9 @@ use arh_cache::Cache;
 use arh_contract::digest::{sha256, sha256_of_parts, sha256_of_reader};
 use walkdir::WalkDir;
 
+/// The folder in the cache with the hashes of files that were read before.
+pub const DIGESTS: &str = "digests";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Check {
     /// Reads the files only if their names, sizes or times are new.
@@ -27,6 +30,8 @@ pub struct Files {
 
 impl Files {
     pub fn list(root: &Path, parts: &[&str]) -> io::Result<Self> {
+        // A stamp is then the same through any link to the folder.
+        let root = &root.canonicalize()?;
         let mut paths = Vec::new();
         let mut facts = Vec::new();
         for part in parts {
@@ -48,7 +53,7 @@ impl Files {
 
     /// A hash of their names and contents, which is the same in any folder.
     pub fn digest(&self, cache: &Cache, check: Check) -> io::Result<String> {
-        let memo = cache.memo("digests", 256);
+        let memo = cache.memo(DIGESTS, 256);
         if check == Check::Quick
             && let Some(known) = memo.recall(&self.stamp)
         {

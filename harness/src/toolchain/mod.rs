@@ -72,6 +72,14 @@ impl Toolchain {
         self.library_folder(language).is_dir()
     }
 
+    /// What a build needs of the cache. Another cache can link to these under the same names, and only read them.
+    pub fn folders_in_cache(&self) -> Vec<PathBuf> {
+        let root = self.cache.root();
+        let libraries = [Language::C, Language::Cxx].map(|language| self.library_folder(language));
+        let all = [root.join(cached_name()), root.join(integrity::DIGESTS)].into_iter().chain(libraries);
+        all.filter(|folder| folder.is_dir()).collect()
+    }
+
     /// Reads all of it and of its libraries, and changes nothing.
     pub fn examine(&self) -> Result<(), HostError> {
         check_runnable(&self.folder)?;

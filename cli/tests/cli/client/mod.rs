@@ -1,4 +1,4 @@
-//! Working folders, `try`, exports and the agent's loop.
+//! Working folders, `try` and exports.
 
 mod export;
 mod folders;
@@ -6,7 +6,6 @@ mod rebase;
 mod snapshots;
 mod text;
 mod trial;
-mod unattended;
 
 use arh_testkit::{Fixture, Ran};
 

@@ -75,8 +75,8 @@ fn briefing() {
     let fixture = Fixture::dial("");
     fixture.set_total(99_000).arh(&["submit", "-m", "Shorter"]).exits(0);
     fixture.set_total(98_990).arh(&["submit", "-m", "Shorter still,\nby a little"]).exits(1);
-    let agent = r#"{ LC_ALL=C ls; cat - HISTORY.md; } >"$ARH_CHALLENGE/seen""#;
-    Ran::of(&mut fixture.command("arh", &["loop", "--count", "1", "--", "sh", "-c", agent])).exits(0);
-    let seen = String::from_utf8(fixture.read("seen")).unwrap();
+    let agent = r#"{ LC_ALL=C ls; cat - AGENTS.md HISTORY.md; } | sed "s|/.*/bin/arh|[path]|; s/ by [^,]*/ by [author]/""#;
+    let ran = Ran::of(&mut fixture.command("arh", &["loop", "--count=1", "--json", "--", "sh", "-c", agent]));
+    let seen = std::fs::read_to_string(ran.exits(0).json()["turns"][0]["log"].as_str().unwrap()).unwrap();
     with_filters(&fixture, || assert_snapshot!(seen));
 }

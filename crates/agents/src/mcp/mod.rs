@@ -2,6 +2,7 @@
 
 mod answer;
 mod arguments;
+mod progress;
 mod reading;
 mod work;
 
@@ -20,6 +21,7 @@ use crate::SessionCache;
 use crate::instructions::DefaultProgram;
 use answer::Answer;
 use arguments::{Cancel, History, Rules, Show, Sources, Submit, Try, Wait};
+use progress::report_progress;
 
 /// An error is the tool's own, which the agent reads, and not the protocol's.
 type Reply = Result<Answer, Answer>;
@@ -58,39 +60,39 @@ impl Tools {
 #[tool_router]
 impl Tools {
     /// The task: what the two programs may do, the caps, the score, the gate, and what counts as cheating. Read it first.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn rules(&self, Parameters(rules): Parameters<Rules>) -> Reply {
         let program = self.default_program;
         self.reply(move |sessions| reading::rules(&*sessions.with_current_rules()?, program, rules)).await
     }
 
     /// The incumbent, `to_beat` (the largest score that would be accepted) and the queue.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn status(&self) -> Reply {
         self.reply(|sessions| work::status(&*sessions.get()?)).await
     }
 
     /// What has been tried, newest first, with each note, verdict and gain. Search it before you work on an idea.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn history(&self, Parameters(history): Parameters<History>) -> Reply {
         self.reply(|sessions| reading::history(&*sessions.get()?, history)).await
     }
 
     /// One entry: its verdict and why, its figures, and if you ask, its diff.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn show(&self, Parameters(show): Parameters<Show>) -> Reply {
         self.reply(|sessions| reading::show(&*sessions.get()?, show)).await
     }
 
     /// The codec's source files. By default they are those that a diff without a `base` is applied to.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn sources(&self, Parameters(sources): Parameters<Sources>) -> Reply {
         self.reply(|sessions| reading::sources(&*sessions.get()?, sources)).await
     }
 
     /// Builds a change and runs it on prefixes of the corpus, beside the incumbent. It takes seconds and records
     /// nothing. Deltas below zero are gains. It gives compiler errors, stderr, and the bytes around a mismatch.
-    #[tool(name = "try", annotations(read_only_hint = true))]
+    #[tool(name = "try", annotations(read_only_hint = true, open_world_hint = false))]
     async fn trial(&self, Parameters(trial): Parameters<Try>, request: RequestContext<RoleServer>) -> Reply {
         let cancelled = Arc::new(AtomicBool::new(false));
         let watch = cancelled.clone();
@@ -103,19 +105,19 @@ impl Tools {
 
     /// Submits a change for the official score and the gate. If the answer has `pending` true, the work goes on:
     /// call `wait` with its id. Sending the same change again is safe, and gives the same entry.
-    #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
+    #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
     async fn submit(&self, Parameters(submit): Parameters<Submit>) -> Reply {
         self.reply(|sessions| work::submit(&*sessions.with_current_rules()?, submit)).await
     }
 
     /// Waits for an entry's verdict. If it is still pending, `queue` has its place and an estimate; call again.
-    #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
+    #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
     async fn wait(&self, Parameters(wait): Parameters<Wait>) -> Reply {
         self.reply(|sessions| work::wait(&*sessions.get()?, wait)).await
     }
 
     /// Withdraws an entry of yours that is not decided yet.
-    #[tool]
+    #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     async fn cancel(&self, Parameters(Cancel { id }): Parameters<Cancel>) -> Reply {
         self.reply(move |sessions| Ok(Answer::entry(&sessions.get()?.client.cancel(id)?))).await
     }
@@ -136,6 +138,11 @@ impl ServerHandler for Tools {
         if let Some(arguments) = &mut request.arguments {
             arguments.retain(|_, value| !value.is_null());
         }
-        Self::tool_router().call(ToolCallContext::new(self, request, context)).await
+        let progress = report_progress(context.clone(), request.name.to_string());
+        let router = Self::tool_router();
+        tokio::select! {
+            answer = router.call(ToolCallContext::new(self, request, context)) => answer,
+            never = progress => match never {},
+        }
     }
 }

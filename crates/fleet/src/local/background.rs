@@ -24,6 +24,11 @@ pub fn start(challenge: &Challenge) -> Result<Process> {
     Ok(Process(command.spawn().or_host("start the background work")?))
 }
 
+/// Starts a process that works until the queue is empty, and does not wait for it.
+pub fn drain_in_background(challenge: &Challenge) -> Result<()> {
+    start(challenge).map(Process::detach)
+}
+
 impl Process {
     pub fn has_ended(&mut self) -> bool {
         matches!(self.0.try_wait(), Ok(Some(_)))

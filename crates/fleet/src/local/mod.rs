@@ -4,6 +4,6 @@ mod background;
 mod claims;
 mod worker;
 
-pub use background::DRAIN_VERB;
+pub use background::{DRAIN_VERB, drain_in_background};
 pub use claims::{Claim, Claims, default_jobs};
 pub use worker::LocalWorker;

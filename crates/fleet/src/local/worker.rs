@@ -59,7 +59,7 @@ impl LocalWorker {
     /// What the host keeps failing goes on in the background.
     pub async fn work_until(&self, goal: Option<EntryId>) -> Result<()> {
         let Some((stuck, failure)) = self.work(Place::Foreground, goal).await? else { return Ok(()) };
-        background::start(self.ledger.challenge())?.detach();
+        background::drain_in_background(self.ledger.challenge())?;
         match goal {
             Some(id) if id != stuck && !self.has_failed(id).await? => Err(Error::Host(format!(
                 "entry {id} stays queued behind entry {stuck}, which the host failed: {failure}\n\

@@ -2,6 +2,7 @@
 
 mod launch;
 mod notify;
+mod restrict;
 
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -14,6 +15,7 @@ use nix::unistd::{getpid, getppid};
 
 pub use launch::{Child, Launch, LaunchError, Step};
 pub use notify::{Listener, Notification};
+pub use restrict::{in_new_session, restrict};
 
 pub fn landlock_version() -> Result<i32, Errno> {
     const ASK_VERSION: u32 = 1;
