@@ -2,17 +2,17 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use arh_contract::config::MAX_FOLDER_BYTES;
 use arh_contract::text::{commas, printable};
 use arh_contract::{HostError, OrHost};
 use arh_grader::{Corpus, Dataset, Item, Listing, write_new};
+use arh_harness::scratch::Scratch;
 use flate2::read::MultiGzDecoder;
-use tempfile::TempDir;
 
 use crate::exit::Stop;
 use crate::ui::Ui;
@@ -23,7 +23,7 @@ const COMPRESSED_ENDINGS: [&str; 8] = ["7z", "br", "bz2", "lz4", "tgz", "xz", "z
 
 pub struct Intake<'a> {
     /// Holds the copies of folders, in which nothing changes while they are hashed and divided.
-    staging: OnceCell<TempDir>,
+    staging: OnceCell<Scratch>,
     near: &'a Path,
     pub ui: &'a Ui,
 }
@@ -47,8 +47,7 @@ impl<'a> Intake<'a> {
             return Ok(staging.path());
         }
         let place = self.near.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        let owner_only = Permissions::from_mode(0o700);
-        let made = tempfile::Builder::new().prefix(".arh-init").permissions(owner_only).tempdir_in(place);
+        let made = std::path::absolute(place).and_then(|place| Scratch::new_in(&place));
         let made = made.or_host(format_args!("write in {}", place.display()))?;
         Ok(self.staging.get_or_init(|| made).path())
     }

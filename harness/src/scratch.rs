@@ -54,7 +54,8 @@ impl Scratch {
         &self.folder.path
     }
 
-    fn new_in(temporary: &Path) -> io::Result<Self> {
+    /// In another place than the temporary folder. `temporary` is absolute.
+    pub fn new_in(temporary: &Path) -> io::Result<Self> {
         let parent = temporary.join(parent_name()?);
         let mut live = live();
         let scratch = match (0..ATTEMPTS).find_map(|_| Self::locked_in(&parent)) {

@@ -83,6 +83,16 @@ fn it_scores_a_new_challenge_as_arh_run_does() {
 
 #[test]
 #[ignore = "needs Docker: run .ci/compose"]
+fn it_scores_a_folder_and_its_held_out_files_as_arh_run_does() {
+    let watched = Watched::new(crate::many_files::challenge(&[]));
+    for options in [&[][..], &["--show-private"]] {
+        let local = watched.0.arh(&[&["run", "--json"], options].concat()).exits(0).json();
+        assert_same_score(&watched.run(options).exits(0).json(), &local);
+    }
+}
+
+#[test]
+#[ignore = "needs Docker: run .ci/compose"]
 fn it_scores_other_data_and_other_sources() {
     let watched = Watched::new(Fixture::new(""));
     std::fs::rename(watched.0.path("src"), watched.0.path("other")).unwrap();
