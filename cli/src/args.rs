@@ -47,6 +47,10 @@ pub enum Verb {
     Try(trial::Options),
     /// Set an entry beside zstd, xz and the other compressors that are installed
     Compare(compare::Options),
+    /// Show where the archive's bytes go: by file, column, JSON key, kind of line or kind of token
+    Explain(crate::verbs::explain::Options),
+    /// Search the constants that the sources mark with a range, and write the best values back
+    Tune(crate::verbs::tune::Options),
     /// Submit the sources or a diff, and wait for the verdict
     Submit(submit::Options),
     /// Wait for an entry's verdict

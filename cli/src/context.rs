@@ -143,6 +143,22 @@ impl Context {
         if sources.src.is_some() { self.challenge_or_default() } else { self.challenge() }
     }
 
+    /// For verbs that run a change beside an entry. The history is `None` for a challenge without one.
+    pub fn for_change(
+        &self,
+        change: &ChangeOptions,
+        beside: Option<EntryId>,
+    ) -> Result<(Challenge, Option<Box<dyn Client>>), Stop> {
+        // Both need a history, and a diff is read under its caps.
+        if change.diff.is_some() || beside.is_some() {
+            let session = self.session()?;
+            return Ok((session.challenge, Some(session.client)));
+        }
+        let challenge = self.challenge_for(&change.sources)?;
+        let history = self.history(&challenge)?;
+        Ok((challenge, history))
+    }
+
     pub fn session(&self) -> Result<Session, Stop> {
         let Some(server) = self.server()? else {
             let challenge = self.challenge()?;

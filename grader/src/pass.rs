@@ -194,6 +194,7 @@ fn add<T>(total: &mut Attempt<Vec<f64>>, item: Attempt<T>) -> Result<T, Failure>
     total.first_denied = total.first_denied.take().or(item.first_denied);
     if item.result.is_err() || total.stderr.is_empty() {
         total.stderr = item.stderr;
+        total.crash = item.crash;
     }
     item.result
 }

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod compare;
 mod drain;
 pub mod entry;
+pub mod explanation;
 mod interrupt;
 pub mod logging;
 mod progress;
@@ -12,6 +13,7 @@ pub mod revocation;
 pub mod table;
 pub mod trial;
 pub mod turns;
+pub mod tuning;
 
 use std::io::{IsTerminal, Write};
 
@@ -55,7 +57,12 @@ impl Ui {
 
     pub fn note(&self, message: &str) {
         self.progress.clear();
-        let _ = writeln!(std::io::stderr(), "arh: {}", printable(message));
+        self.note_midway(message);
+    }
+
+    /// As [`Self::note`], while the work goes on.
+    pub fn note_midway(&self, message: &str) {
+        self.progress.around(|| _ = writeln!(std::io::stderr(), "arh: {}", printable(message)));
     }
 
     pub fn complain(&self, message: &str) {

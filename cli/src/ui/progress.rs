@@ -30,6 +30,15 @@ impl Progress {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
+    /// Lets `print` write above the bar. The activity goes on, and so keeps its start and its estimate.
+    pub fn around(&self, print: impl FnOnce()) {
+        let current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match current.as_ref().and_then(|activity| activity.bar.as_ref()) {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
     pub fn show(&self, label: &str, share: Option<f64>) {
         let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         current.take_if(|activity| activity.label != label);

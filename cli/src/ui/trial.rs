@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use arh_contract::speed::{SAFE_MARGIN_PERCENT, both_figures, figure};
 use arh_contract::text::{commas, signed};
-use arh_engine::trial::{Look, TrialReport};
+use arh_engine::trial::{Crash, Look, TrialReport};
 
 use super::result::speed_clause;
 use super::table::{row, table};
@@ -13,6 +13,9 @@ pub fn describe(report: &TrialReport) -> String {
     let beside = report.incumbent.map_or_else(String::new, |id| format!(", beside entry {id}"));
     let parts = if report.corpus_files.is_some() { "samples" } else { "prefixes" };
     let mut text = format!("unofficial, on {parts} of {}{beside}\n", report.corpus);
+    if report.looks.iter().any(|look| look.checked) {
+        text += "built with the checks for undefined behaviour, which make the programs larger and slower\n";
+    }
     text += &warnings(&report.looks);
     match &report.looks[..] {
         [look] => {
@@ -72,11 +75,13 @@ fn prefixes(look: &Look) -> String {
             decompress
         ]);
     }
-    rows.push(row![
-        "decompressor",
-        commas(look.decompressor_bytes.unwrap_or_default()),
-        look.decompressor_delta.map(signed).unwrap_or_default()
-    ]);
+    if let Some(bytes) = look.decompressor_bytes {
+        rows.push(row![
+            "decompressor",
+            commas(bytes),
+            look.decompressor_delta.map(signed).unwrap_or_default()
+        ]);
+    }
     table("rrrrrr", &rows)
 }
 
@@ -190,10 +195,23 @@ fn remarks(look: &Look) -> String {
             look.failed_at_bytes.map_or_else(String::new, |bytes| format!(" on {} bytes", commas(bytes)));
         text += &format!("{setting}{kind}{place}: {detail}\n");
     }
+    text.extend(look.crash.as_ref().map(place_of));
     for (side, said) in [("compress", &look.compress_stderr), ("decompress", &look.decompress_stderr)] {
         if !said.is_empty() {
             text += &format!("{setting}{side} wrote to stderr:\n{}", quote(said));
         }
+    }
+    text
+}
+
+fn place_of(crash: &Crash) -> String {
+    let mut text = String::new();
+    text.extend(crash.undefined_behaviour.as_ref().map(|what| format!("  undefined behaviour: {what}\n")));
+    text.extend(crash.in_library.as_ref().map(|function| format!("  in {function}\n")));
+    for (depth, frame) in crash.frames.iter().enumerate() {
+        let relation = if depth == 0 && crash.in_library.is_none() { "at" } else { "called from" };
+        let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
+        text += &format!("  {relation} {}{line}, in {}\n", frame.file, frame.function);
     }
     text
 }

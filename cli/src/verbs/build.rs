@@ -40,7 +40,7 @@ struct Written {
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let challenge = context.challenge_for(&options.sources)?;
-    let variant = Variant { debug: options.debug, defines: options.defines };
+    let variant = Variant { debug: options.debug, checked: false, defines: options.defines };
     let built = options
         .sources
         .load(&challenge)?

@@ -7,6 +7,7 @@ pub mod build;
 pub mod checkout;
 pub mod compare;
 mod doctor;
+pub mod explain;
 pub mod export;
 pub mod history;
 pub mod init;
@@ -19,6 +20,7 @@ pub mod serve;
 pub mod submit;
 pub mod token;
 pub mod trial;
+pub mod tune;
 pub mod verify;
 
 use arh_pack::Direction;
@@ -44,6 +46,8 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Verify(options) => verify::run(options, context),
         Verb::Try(options) => trial::run(options, context),
         Verb::Compare(options) => compare::run(options, context),
+        Verb::Explain(options) => explain::run(options, context),
+        Verb::Tune(options) => tune::run(options, context),
         Verb::Submit(options) => submit::run(options, context),
         Verb::Wait(options) => submit::wait(options, context),
         Verb::Cancel { id } => submit::cancel(id, context),

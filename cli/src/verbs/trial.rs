@@ -11,7 +11,7 @@ pub struct Options {
     change: ChangeOptions,
     #[command(flatten)]
     data: DataOptions,
-    /// The prefixes' lengths, or about how much of a folder to take [default: 100k,1M,3M; or all of a small folder, last]
+    /// The prefixes' lengths, or about how much of a folder to take [default: 100k,1M,3M; or all of a small corpus, last]
     #[arg(long, value_name = "N,N…", value_delimiter = ',', value_parser = crate::units::byte_count)]
     bytes: Vec<u64>,
     /// Build with each of a macro's values; several of these give every combination
@@ -26,19 +26,14 @@ pub struct Options {
     /// Skip the decompressor, and spread the runs over the cores
     #[arg(long)]
     compress_only: bool,
+    /// Build with checks that stop a program at its first undefined behaviour, and name the line
+    #[arg(long)]
+    check: bool,
 }
 
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let sources = &options.change.sources;
-    // Both need a history, and a diff is read under its caps.
-    let (challenge, history) = if options.change.diff.is_some() || options.beside.is_some() {
-        let session = context.session()?;
-        (session.challenge, Some(session.client))
-    } else {
-        let challenge = context.challenge_for(sources)?;
-        let history = context.history(&challenge)?;
-        (challenge, history)
-    };
+    let (challenge, history) = context.for_change(&options.change, options.beside)?;
     let request = TrialRequest {
         change: options.change.load(&challenge)?,
         beside: options.beside,
@@ -47,11 +42,15 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         defines: options.defines,
         each: options.each,
         compress_only: options.compress_only,
+        check: options.check,
     };
     let remarks = |remark: &str| context.ui.note(remark);
     let mut report = request.run(&challenge, history.as_deref(), &context.ui.progress, &remarks)?;
     for look in &mut report.looks {
         look.warnings = warnings_with_real_paths(sources, &challenge, &look.warnings);
+        for frame in look.crash.iter_mut().flat_map(|crash| &mut crash.frames) {
+            frame.file = warnings_with_real_paths(sources, &challenge, &frame.file).trim_end().into();
+        }
         let failure = look.failure.zip(look.detail.take()).map(|(kind, detail)| Failure::new(kind, detail));
         look.detail = failure.map(|failure| sources.with_real_paths(&challenge, failure).detail().into());
     }

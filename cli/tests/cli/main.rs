@@ -18,6 +18,7 @@ mod many_files;
 mod pack;
 mod sandbox;
 mod scoring;
+mod seeing;
 mod service;
 mod start;
 mod training;

@@ -42,6 +42,11 @@ fn the_guide_to_submissions() {
 }
 
 #[test]
+fn the_guide_to_the_next_gain() {
+    follow("docs/explain-and-tune.md").says("lower-case words").says("the new values are in");
+}
+
+#[test]
 fn the_guide_to_review() {
     follow("docs/review.md").says("Came back").says("approved by");
 }

@@ -141,6 +141,7 @@ def small(tmp_path: Path) -> Path:
         (tmp_path / "src" / side).mkdir(parents=True)
         (tmp_path / "src" / side / "main.c").write_text(COPY)
     (tmp_path / "src/old.h").write_bytes(b"/* caf\xe9 */\nint x;\n")
+    (tmp_path / "src/settings.h").write_text("#define UNUSED 0 /* tune 0..1 */\n")
     (tmp_path / "corpus").write_text("some text\n" * 100)
     subprocess.run([ARH, "init", tmp_path, "--corpus", tmp_path / "corpus"], check=True)
     rules = tmp_path / "autoresearch.toml"
@@ -158,6 +159,15 @@ async def test_null_means_absent_for_every_argument(small: Path) -> None:
                 assert "null" in schema["properties"][name]["type"], (tool.name, name)
             if tool.name != "cancel":
                 await agent.text(tool.name, **{**nulls, **given.get(tool.name, {})})
+
+
+async def test_explain_and_tune_answer_as_their_verbs_do(small: Path) -> None:
+    async with agent_in(small) as agent:
+        explained = await agent.json("explain", by=["token"])
+        assert explained["tables"][0]["rows"][0]["archive_bytes"] == 800
+        assert explained == verb(small, "explain", "--by", "token")
+        tuned = await agent.json("tune", names=["UNUSED"], seconds=600)
+        assert (tuned["runs"], tuned["constants"]) == (1, verb(small, "tune")["constants"])
 
 
 async def test_text_that_is_not_utf8_is_edited_without_loss(small: Path) -> None:

@@ -73,7 +73,7 @@ impl Folder {
         Parent { id: parent.id, tree_sha256: Some(parent.tree.listing().name), origin }.write(&self.path)
     }
 
-    fn write_changes(&self, old: &Tree, new: &Tree) -> io::Result<()> {
+    pub(crate) fn write_changes(&self, old: &Tree, new: &Tree) -> io::Result<()> {
         fs::create_dir_all(&self.path)?;
         for path in old.files().keys().filter(|path| !new.files().contains_key(*path)) {
             fs::remove_file(self.path.join(path))?;

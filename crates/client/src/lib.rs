@@ -14,6 +14,7 @@ mod rebase;
 mod session;
 mod showing_private;
 mod shown;
+mod study;
 pub mod text;
 mod trial;
 
@@ -28,4 +29,5 @@ pub use rebase::{Rebase, Rebased};
 pub use session::Session;
 pub use showing_private::ShowingPrivate;
 pub use shown::EntryWithDiff;
+pub use study::{ExplainRequest, TuneRequest};
 pub use trial::{TrialError, TrialRequest};

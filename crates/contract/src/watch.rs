@@ -30,6 +30,10 @@ pub enum Stage {
     Compare,
     #[strum(to_string = "scoring the held-out files")]
     HeldOut,
+    #[strum(to_string = "measuring the parts")]
+    Explain,
+    #[strum(to_string = "tuning")]
+    Tune,
 }
 
 pub trait Watch: Sync {

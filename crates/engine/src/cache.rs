@@ -70,6 +70,7 @@ impl CacheEntry {
             result: None,
             files: None,
             stderr: Stderr::default(),
+            crash: None,
             own_time: Duration::ZERO,
         })
     }

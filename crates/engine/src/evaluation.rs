@@ -6,7 +6,7 @@ use arh_contract::items::ItemFigures;
 use arh_contract::result::Secondary;
 use arh_contract::wire::Packed;
 use arh_contract::{Fault, RunResult};
-use arh_sandbox::Blob;
+use arh_sandbox::{Blob, CrashState};
 use serde::{Deserialize, Serialize};
 
 pub struct Evaluation {
@@ -21,6 +21,8 @@ pub struct Evaluation {
     /// The archive and the decompressor, if this run verified them.
     pub files: Option<Packed<Blob>>,
     pub stderr: Stderr,
+    /// Of the program that failed, if the job was traced.
+    pub crash: Option<CrashState>,
     /// How long the programs worked or slept. Waiting for a slot or a core is the host's time, not theirs.
     pub own_time: Duration,
 }

@@ -97,6 +97,8 @@ pub enum Mode {
     Official,
     /// For the codec's author: keeps stderr, quotes the input at a mismatch, and may run both sides at once.
     Unofficial,
+    /// As unofficial, one side at a time, and keeps the state in which a program crashed.
+    Traced,
 }
 
 /// Whether the cache of runs may answer. It knows built programs on an open input.

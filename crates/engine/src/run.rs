@@ -13,7 +13,7 @@ use arh_grader::{
 };
 use arh_harness::slots::{set_default_slots, slot_count, take_slot, take_spare_slot};
 use arh_harness::{Compression, Variant};
-use arh_sandbox::{Attempt, Blob, Executable};
+use arh_sandbox::{Attempt, Blob, CrashState, Executable};
 
 use crate::evaluation::{Conclusion, Evaluation, Stderr};
 use crate::job::{Extent, Input, Job, Mode, Subject};
@@ -33,6 +33,7 @@ pub fn measure(job: &Job, watch: &dyn Watch) -> Result<Evaluation, Unfinished> {
         watch,
         card: Scorecard::new(&job.challenge.config, job.limits),
         stderr: Stderr::default(),
+        crash: None,
         own_time: Duration::ZERO,
         decoded_early: Mutex::default(),
     };
@@ -45,6 +46,7 @@ struct Run<'a> {
     watch: &'a dyn Watch,
     card: Scorecard<'a>,
     stderr: Stderr,
+    crash: Option<CrashState>,
     own_time: Duration,
     /// The decompressor's run, if it succeeded beside the compressor's.
     decoded_early: Mutex<Option<Attempt<()>>>,
@@ -128,7 +130,8 @@ impl Run<'_> {
         dataset: &Dataset,
     ) -> Result<Packed<Blob>, Failure> {
         let Job { limits, mode, extent, .. } = self.job;
-        let compressor = &Executable::check(compress.clone(), Side::Compress)?;
+        let compressor =
+            &Executable::check(compress.clone(), Side::Compress)?.traced_if(*mode == Mode::Traced);
         // Checked again later; this spares a long compression that could not count.
         let decompressor = &admit_decompressor(decompress, limits)?;
         self.card.note_compressor(compressor);
@@ -142,8 +145,8 @@ impl Run<'_> {
                 let second_slot = if may_overlap { take_spare_slot() } else { None };
                 match (mode, &second_slot) {
                     (Mode::Official, _) => compression.run(),
-                    (Mode::Unofficial, None) => compression.run_unofficially(&mut |_| {}),
-                    (Mode::Unofficial, Some(_)) => {
+                    (_, None) => compression.run_unofficially(&mut |_| {}),
+                    (_, Some(_)) => {
                         let both = overlap::run_both(compression, decompressor, content);
                         *self.decoded_early.lock().expect(UNPOISONED) = both.decoded;
                         both.compressed
@@ -156,6 +159,7 @@ impl Run<'_> {
         self.card.note_time("compress", started.elapsed());
 
         self.stderr.compress = attempt.stderr;
+        self.crash = attempt.crash;
         self.own_time += attempt.own_time;
         Ok(Packed {
             archive: attempt.result?,
@@ -172,6 +176,7 @@ impl Run<'_> {
             })
         });
         self.stderr.decompress = attempt.stderr;
+        self.crash = attempt.crash;
         self.own_time += attempt.own_time;
         attempt.result
     }
@@ -195,8 +200,8 @@ impl Run<'_> {
             }
         };
         let archive_sha256 = result.as_ref().and_then(|result| result.archive_sha256.clone());
-        let Self { stderr, own_time, .. } = self;
-        Ok(Evaluation { conclusion, figures, items, archive_sha256, result, files, stderr, own_time })
+        let Self { stderr, crash, own_time, .. } = self;
+        Ok(Evaluation { conclusion, figures, items, archive_sha256, result, files, stderr, crash, own_time })
     }
 }
 
@@ -216,8 +221,9 @@ fn decompress(decompression: Decompression, archive: &Blob, mode: Mode) -> Attem
     if mode == Mode::Official {
         return decompression.run(archive);
     }
+    let decompressor = &decompression.decompressor.traced_if(mode == Mode::Traced);
     match archive.open().or_host("open the archive") {
-        Ok(archive) => decompression.run_unofficially(archive.as_fd()),
+        Ok(archive) => Decompression { decompressor, ..decompression }.run_unofficially(archive.as_fd()),
         Err(error) => Attempt::failed(error.into()),
     }
 }

@@ -24,13 +24,19 @@ pub struct Executable {
     side: Side,
     /// The address space that its segments take before it runs.
     pub(crate) image_bytes: u64,
+    pub(crate) is_traced: bool,
 }
 
 impl Executable {
     pub fn check(blob: Blob, side: Side) -> Result<Self, Failure> {
         let image_bytes = measure(&blob).map_err(|reason| not_static(side, reason))?;
         blob.file().set_permissions(Permissions::from_mode(0o500)).or_host("make a program executable")?;
-        Ok(Self { blob, side, image_bytes })
+        Ok(Self { blob, side, image_bytes, is_traced: false })
+    }
+
+    /// If `is_traced`, its runs tell the state in which it crashed. That is its memory, so it is for public data only.
+    pub fn traced_if(&self, is_traced: bool) -> Self {
+        Self { is_traced, ..self.clone() }
     }
 
     pub fn blob(&self) -> &Blob {

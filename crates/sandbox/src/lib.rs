@@ -26,6 +26,7 @@ mod supervisor;
 #[allow(unsafe_code)]
 mod sys;
 mod tool;
+mod tracer;
 
 pub use blob::{Blob, BlobWriter, reopen};
 pub use compress::Compression;
@@ -42,3 +43,4 @@ pub use report::{Caps, Ending, Report};
 pub use supervisor::Sink;
 pub use sys::{die_with_parent, in_new_session};
 pub use tool::Tool;
+pub use tracer::CrashState;

@@ -13,7 +13,7 @@ use crate::elf::not_static;
 use crate::filter::Filter;
 use crate::policy::{self, STACK_BYTES};
 use crate::supervisor::{Channel, Confined, Trouble};
-use crate::{Caps, Ending, Executable, Report, Sink, check_cpu, landlock_ruleset};
+use crate::{Caps, CrashState, Ending, Executable, Report, Sink, check_cpu, landlock_ruleset};
 
 const PIPE_BYTES: i32 = 1 << 20;
 /// What the kernel maps beside the segments: the first stack, the vDSO, rounding to pages.
@@ -39,6 +39,8 @@ pub struct Attempt<T> {
     pub stderr: Vec<u8>,
     /// The first system call that the sandbox denied it.
     pub first_denied: Option<String>,
+    /// Of a traced program that a signal ended.
+    pub crash: Option<CrashState>,
     /// How long it worked or slept, without the time that the host kept it waiting.
     pub own_time: Duration,
     /// That time.
@@ -57,6 +59,7 @@ impl<T> Attempt<T> {
             usage: None,
             stderr: Vec::new(),
             first_denied: None,
+            crash: None,
             own_time: Duration::ZERO,
             waited: Duration::ZERO,
         }
@@ -64,8 +67,8 @@ impl<T> Attempt<T> {
 
     /// The same run, with its product made into another.
     pub fn and_then<U>(self, convert: impl FnOnce(T) -> Result<U, Failure>) -> Attempt<U> {
-        let Self { result, usage, stderr, first_denied, own_time, waited } = self;
-        Attempt { result: result.and_then(convert), usage, stderr, first_denied, own_time, waited }
+        let Self { result, usage, stderr, first_denied, crash, own_time, waited } = self;
+        Attempt { result: result.and_then(convert), usage, stderr, first_denied, crash, own_time, waited }
     }
 }
 
@@ -87,6 +90,7 @@ impl Program<'_> {
             usage: Some(report.usage),
             stderr: report.stderr,
             first_denied: report.first_denied,
+            crash: report.crash,
         }
     }
 
@@ -110,6 +114,7 @@ impl Program<'_> {
                 waited: Duration::ZERO,
                 own_time: Duration::ZERO,
                 first_denied: None,
+                crash: None,
                 stderr: Vec::new(),
                 caps,
                 stack_bytes: STACK_BYTES,
@@ -132,6 +137,7 @@ impl Program<'_> {
             capabilities: 0,
             ruleset,
             filter: FILTER.as_ref().map_err(HostError::clone)?,
+            traced: self.executable.is_traced,
         };
         confined.run(sink).map_err(|trouble| match trouble {
             Trouble::Unloadable(errno) => not_static(side, &format!("the kernel cannot load it ({errno})")),

@@ -9,6 +9,7 @@ use arh_contract::{HostError, Usage};
 use nix::sys::signal::Signal;
 
 use crate::observer::Observations;
+use crate::tracer::CrashState;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Caps {
@@ -42,6 +43,8 @@ pub struct Report {
     /// The rest of its wall time, which is what its cap counts.
     pub own_time: Duration,
     pub first_denied: Option<String>,
+    /// Of a traced program that a signal ended.
+    pub crash: Option<CrashState>,
     /// The start of what it wrote to descriptor 2, where that was kept.
     pub stderr: Vec<u8>,
     pub(crate) caps: Caps,

@@ -23,6 +23,7 @@ use crate::policy::OBSERVED;
 use crate::process::{core_limit, prepare_process};
 use crate::report::{Caps, Kill, Report, judge};
 use crate::sys::{Child, Launch, LaunchError, Listener, Step};
+use crate::tracer::Tracer;
 
 /// No pipe holds less, so a program that wrote less has not waited for room.
 const SMALLEST_PIPE_BYTES: usize = 4096;
@@ -68,6 +69,7 @@ pub(crate) struct Confined<'a> {
     pub capabilities: u32,
     pub ruleset: OwnedFd,
     pub filter: &'a Filter,
+    pub traced: bool,
 }
 
 pub(crate) enum Trouble {
@@ -88,6 +90,7 @@ impl Confined<'_> {
         drop(self.output.theirs);
         let attended = Attended {
             observer: Observer::new(child.pid, self.caps.memory_mib << 20),
+            tracer: self.traced.then(|| Tracer::start(child.pid)).transpose().or_host("trace the program")?,
             clock: Clock::start(child.pid),
             child,
             listener,
@@ -126,6 +129,7 @@ impl Confined<'_> {
                 filter: if observed { &self.filter.observed } else { &self.filter.unobserved },
                 secret: self.filter.secret,
                 observed,
+                traced: self.traced,
             };
             launch.spawn()
         };
@@ -165,6 +169,7 @@ fn explain_launch(LaunchError(step, errno): LaunchError) -> Trouble {
             return Trouble::Unloadable(errno);
         }
         Step::Clone | Step::Detach => "start a process",
+        Step::Trace => "trace the program",
         Step::Limits => "set the caps",
         Step::Privileges => "drop privileges",
         Step::Landlock => "enforce Landlock",
@@ -183,6 +188,7 @@ struct Attended {
     errors: Option<File>,
     stderr: Vec<u8>,
     observer: Observer,
+    tracer: Option<Tracer>,
     clock: Clock,
     caps: Caps,
     stack_bytes: u64,
@@ -218,6 +224,7 @@ impl Attended {
             waited,
             own_time,
             first_denied: seen.first_denied,
+            crash: self.tracer.and_then(|tracer| tracer.state),
             stderr,
             caps,
             stack_bytes,
@@ -253,6 +260,7 @@ impl Attended {
             }
             if self.clock.until_next_sample().is_zero() {
                 self.clock.sample();
+                self.tracer.iter_mut().for_each(Tracer::attend);
                 self.observer.sample_peak();
                 if sink.tick(self.observer.input_position().unwrap_or(0)).is_break() {
                     return Err(HostError::cancelled());

@@ -48,6 +48,7 @@ impl Tool<'_> {
             capabilities: READ_ANY_OWNERS_FILES,
             ruleset: landlock_ruleset(Some(self.executable), self.readable)?,
             filter: &Filter::new(&[policy::PROGRAM, policy::TOOL])?,
+            traced: false,
         };
         confined.run(sink).map_err(|trouble| match trouble {
             Trouble::Unloadable(errno) => HostError::new(format!("cannot {running}: {errno}")),

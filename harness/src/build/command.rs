@@ -10,11 +10,17 @@ use arh_contract::recipe::{
 use super::units::{Kind, MODEL_FOLDER, Unit};
 use crate::Language;
 
+/// Each check traps by an instruction of its own, so it needs no library and no system call, and has one line.
+const CHECK_FLAGS: [&str; 3] =
+    ["-fsanitize=undefined,local-bounds", "-fsanitize-trap=all", "-fno-sanitize-merge"];
+
 /// Departures from the official build, which is the default.
 #[derive(Clone, Debug, Default)]
 pub struct Variant {
     /// The same code, with symbols and line numbers.
     pub debug: bool,
+    /// Undefined behaviour crashes the two programs where it happens.
+    pub checked: bool,
     /// `NAME=VALUE`
     pub defines: Vec<String>,
 }
@@ -56,7 +62,10 @@ pub(super) fn compile(
     arguments.push(format!("-ffile-prefix-map={}=zig", toolchain.display()).into());
     arguments.extend(["-fno-crash-diagnostics", "-ferror-limit=10"].map(OsString::from));
     if variant.debug {
-        arguments.extend(["-g", "-fdebug-compilation-dir=."].map(OsString::from));
+        arguments.extend(["-g", "-fdebug-compilation-dir=.", "-fforce-dwarf-frame"].map(OsString::from));
+    }
+    if variant.checked {
+        arguments.extend(CHECK_FLAGS.map(OsString::from));
     }
     arguments.extend(variant.defines.iter().map(|define| format!("-D{define}").into()));
     // In one run clang would need a temporary file between its two steps, and it can write none.

@@ -77,8 +77,8 @@ impl Build<'_> {
     }
 
     fn make_trainer(&self, toolchain: &Toolchain) -> Result<Executables, Failure> {
-        // Symbols would make it another trainer, with the same model to make again.
-        let variant = Variant { debug: false, ..self.variant.clone() };
+        // Symbols or checks would make it another trainer, with the same model to make again.
+        let variant = Variant { debug: false, checked: false, ..self.variant.clone() };
         // Common code may embed the model, which is not there yet.
         let empty = Blob::from_bytes(&[]).or_host("store a model")?;
         self.with_sound(toolchain, &Sources::of_trainer(self.tree)?, &variant, Some(&empty))

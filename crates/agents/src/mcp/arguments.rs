@@ -73,7 +73,7 @@ pub struct Change {
 pub struct Try {
     #[serde(flatten)]
     pub change: Change,
-    /// The prefixes' lengths; 100000, 1000000 and 3000000 by default.
+    /// The prefixes' lengths; 100000, 1000000 and 3000000 by default, or last all of a small corpus.
     pub bytes: Option<Vec<std::num::NonZeroU64>>,
     /// A sweep over macros that the sources guard with #ifndef, each as `NAME=a,b,c`.
     pub defines: Option<Vec<String>>,
@@ -83,6 +83,8 @@ pub struct Try {
     pub beside: Option<EntryId>,
     /// Skip the decompressor, and spread the runs over the cores.
     pub compress_only: Option<bool>,
+    /// Build with checks that stop a program at its first undefined behaviour, and name the line.
+    pub check: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]

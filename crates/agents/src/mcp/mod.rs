@@ -4,13 +4,15 @@ mod answer;
 mod arguments;
 mod progress;
 mod reading;
+mod study;
 mod work;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arh_api::Result;
-use arh_contract::{HostError, OrHost};
+use arh_client::Session;
+use arh_contract::{HostError, OrHost, Watch};
 use rmcp::handler::server::tool::ToolCallContext;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
@@ -22,6 +24,7 @@ use crate::instructions::DefaultProgram;
 use answer::Answer;
 use arguments::{Cancel, History, Rules, Show, Sources, Submit, Try, Wait};
 use progress::report_progress;
+use study::{Explain, Tune};
 
 /// An error is the tool's own, which the agent reads, and not the protocol's.
 type Reply = Result<Answer, Answer>;
@@ -54,6 +57,21 @@ impl Tools {
         let sessions = self.sessions.clone();
         let done = tokio::task::spawn_blocking(move || work(&sessions)).await.map_err(Answer::error)?;
         done.map_err(Answer::error)
+    }
+
+    /// For work that runs programs, which end when the client cancels its request.
+    async fn reply_unless_cancelled(
+        &self,
+        request: RequestContext<RoleServer>,
+        work: impl FnOnce(&Session, &dyn Watch) -> Result<Answer> + Send + 'static,
+    ) -> Reply {
+        let cancelled = Arc::new(AtomicBool::new(false));
+        let watch = cancelled.clone();
+        let reply = self.reply(move |sessions| work(&*sessions.with_current_rules()?, &*watch));
+        request.ct.run_until_cancelled(reply).await.unwrap_or_else(|| {
+            cancelled.store(true, Ordering::Relaxed);
+            Err(Answer::error("cancelled"))
+        })
     }
 }
 
@@ -91,16 +109,29 @@ impl Tools {
     }
 
     /// Builds a change and runs it on prefixes of the corpus, beside the incumbent. It takes seconds and records
-    /// nothing. Deltas below zero are gains. It gives compiler errors, stderr, and the bytes around a mismatch.
+    /// nothing. Deltas below zero are gains. It gives compiler errors, stderr, a crash's source line, and the bytes
+    /// around a mismatch.
     #[tool(name = "try", annotations(read_only_hint = true, open_world_hint = false))]
     async fn trial(&self, Parameters(trial): Parameters<Try>, request: RequestContext<RoleServer>) -> Reply {
-        let cancelled = Arc::new(AtomicBool::new(false));
-        let watch = cancelled.clone();
-        let reply = self.reply(move |sessions| work::trial(&*sessions.with_current_rules()?, trial, &*watch));
-        request.ct.run_until_cancelled(reply).await.unwrap_or_else(|| {
-            cancelled.store(true, Ordering::Relaxed);
-            Err(Answer::error("cancelled"))
-        })
+        self.reply_unless_cancelled(request, |session, watch| work::trial(session, trial, watch)).await
+    }
+
+    /// Where the archive's bytes go: ranked tables by file, column, JSON key, kind of line or kind of token, each row
+    /// with its change against the incumbent. Call it before you choose what to model. It records nothing.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn explain(
+        &self,
+        Parameters(explain): Parameters<Explain>,
+        request: RequestContext<RoleServer>,
+    ) -> Reply {
+        self.reply_unless_cancelled(request, |session, watch| study::explain(session, explain, watch)).await
+    }
+
+    /// Searches the constants that a folder's sources mark as in `#define NAME 12 /* tune 4..20 */`, within the speed
+    /// floors, and writes the best values to the folder. It submits nothing.
+    #[tool(annotations(destructive_hint = false, open_world_hint = false))]
+    async fn tune(&self, Parameters(tune): Parameters<Tune>, request: RequestContext<RoleServer>) -> Reply {
+        self.reply_unless_cancelled(request, |session, watch| study::tune(session, tune, watch)).await
     }
 
     /// Submits a change for the official score and the gate. If the answer has `pending` true, the work goes on:

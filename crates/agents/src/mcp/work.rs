@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use arh_api::{Error, LogQuery, Result, Status};
-use arh_client::{Change, Folder, Session, TrialError, TrialRequest, text};
+use arh_client::{Change, Folder, Session, TrialRequest, text};
 use arh_contract::Watch;
 use arh_engine::Data;
 use arh_engine::trial::Look;
@@ -38,13 +38,10 @@ pub fn trial(session: &Session, arguments: Try, watch: &dyn Watch) -> Result<Ans
         defines: arguments.defines.unwrap_or_default(),
         each: arguments.each.unwrap_or(false),
         compress_only: arguments.compress_only.unwrap_or(false),
+        check: arguments.check.unwrap_or(false),
     };
     Answer::with_remarks(|remarks| {
-        let mut report = match request.run(&session.challenge, Some(&*session.client), watch, remarks) {
-            Ok(report) => report,
-            Err(TrialError::Refused(reason)) => return Err(Error::Usage(reason)),
-            Err(TrialError::Request(error)) => return Err(error),
-        };
+        let mut report = request.run(&session.challenge, Some(&*session.client), watch, remarks)?;
         // A list is cut from its end.
         if json!(report).to_string().len() > MAX_BYTES {
             report.looks.sort_by_key(|look| (look.failure.is_some(), score(look)));
@@ -75,7 +72,7 @@ fn timeout(seconds: Option<u32>) -> Option<Duration> {
     Some(Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT_S).into()))
 }
 
-fn change(session: &Session, arguments: arguments::Change) -> Result<Change> {
+pub fn change(session: &Session, arguments: arguments::Change) -> Result<Change> {
     let challenge = &session.challenge;
     let arguments::Change { diff, src, base } = arguments;
     match (diff, src) {

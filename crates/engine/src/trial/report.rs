@@ -3,10 +3,12 @@
 use arh_contract::config::MetricName;
 use arh_contract::speed::Floor;
 use arh_contract::text::shorten;
-use arh_contract::{Config, FailureKind, Fault, HostError, OrHost, Usage};
+use arh_contract::{Config, FailureKind, Fault, FaultKind, HostError, OrHost, Usage};
 use arh_grader::Dataset;
+use arh_harness::Variant;
 use serde::Serialize;
 
+use super::crash::Crash;
 use crate::built::Built;
 use crate::evaluation::Evaluation;
 
@@ -32,11 +34,18 @@ pub struct TrialReport {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Look {
     pub defines: Vec<String>,
+    /// Built with the checks for undefined behaviour. It then has no size of the decompressor and no projection,
+    /// and its times are those of the checks too.
+    pub checked: bool,
     /// Of a build that succeeded.
     pub warnings: String,
     pub failure: Option<FailureKind>,
     pub detail: Option<String>,
     pub failed_at_bytes: Option<u64>,
+    /// Of the first setting that crashed.
+    pub crash: Option<Crash>,
+    #[serde(skip)]
+    pub(super) crashed_on: Option<Dataset>,
     pub decompressor_bytes: Option<u64>,
     pub decompressor_delta: Option<i64>,
     /// Equal for two settings if the macros changed nothing.
@@ -114,12 +123,12 @@ impl PrefixFigures {
 }
 
 impl Look {
-    pub(super) fn new(defines: &[String], built: &Result<Built, Fault>) -> Result<Self, HostError> {
-        let mut look = Self { defines: defines.to_vec(), ..Self::default() };
+    pub(super) fn new(variant: &Variant, built: &Result<Built, Fault>) -> Result<Self, HostError> {
+        let mut look = Self { defines: variant.defines.clone(), checked: variant.checked, ..Self::default() };
         match built {
             Ok(Built { programs, .. }) => {
                 look.warnings = shorten(&programs.warnings, MAX_TEXT_BYTES);
-                look.decompressor_bytes = Some(programs.decompress.size());
+                look.decompressor_bytes = (!variant.checked).then(|| programs.decompress.size());
                 look.compressor_sha256 = Some(programs.compress.sha256().or_host("hash a program")?);
             }
             Err(fault) => look.fail(fault),
@@ -140,6 +149,9 @@ impl Look {
             Some(fault) => {
                 self.fail(fault);
                 self.failed_at_bytes = Some(prefix.size());
+                if matches!(fault.kind, FaultKind::CompressCrash | FaultKind::DecompressCrash) {
+                    self.crashed_on = Some(prefix.clone());
+                }
             }
         }
     }
@@ -165,6 +177,9 @@ impl Look {
     }
 
     fn project(&self, corpus_bytes: u64, config: &Config, beside: Option<&Self>) -> Option<Projection> {
+        if self.checked {
+            return None;
+        }
         let metric = config.metric.name;
         let longest = self.longest_prefix()?;
         let scale = corpus_bytes as f64 / longest.bytes.max(1) as f64;

@@ -33,12 +33,15 @@ pub struct Launch<'a> {
     pub filter: &'a [sock_filter],
     pub secret: u64,
     pub observed: bool,
+    /// The launching thread becomes its tracer.
+    pub traced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     Clone,
     Detach,
+    Trace,
     Limits,
     Privileges,
     Landlock,
@@ -149,6 +152,10 @@ fn confine_and_execute(handover: &mut Handover) -> Result<Infallible, LaunchErro
         call!(Detach, SYS_rt_sigaction, signal, default_action.as_ptr(), 0, size_of::<u64>())?;
     }
     call!(Detach, SYS_rt_sigprocmask, libc::SIG_SETMASK, &raw const no_signals, 0, size_of::<u64>())?;
+
+    if launch.traced {
+        call!(Trace, SYS_ptrace, libc::PTRACE_TRACEME, 0, 0, 0)?;
+    }
 
     for &(resource, soft, hard) in launch.rlimits {
         let limit = [soft, hard];

@@ -1,0 +1,5 @@
+//! What shows an agent more than a score.
+
+mod crashes;
+mod explain;
+mod tune;
