@@ -2,6 +2,7 @@
 
 use arh_api::{Caller, Error, Role};
 use arh_contract::digest::sha256;
+use arh_ledger::Ledger;
 use axum::Extension;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
@@ -30,6 +31,11 @@ pub struct Who {
 impl Who {
     const VISITOR: Self = Self { caller: Caller::VISITOR, token_hash: None };
 
+    /// For writing: each write checks the token again, so that none acts after it is revoked.
+    pub fn ledger(&self, app: &App) -> Ledger {
+        self.token_hash.as_ref().map_or_else(|| app.ledger.clone(), |hash| app.ledger.with_token(hash))
+    }
+
     /// For a request that lasts: the token may have been revoked since it began.
     pub async fn check_again(&self, app: &App) -> Reply<()> {
         let Some(hash) = &self.token_hash else { return Ok(()) };
@@ -45,18 +51,18 @@ impl FromRequestParts<Shared> for Who {
     }
 }
 
-pub struct Owner(pub Caller);
+pub struct Owner(pub Who);
 
 impl FromRequestParts<Shared> for Owner {
     type Rejection = Refusal;
 
     async fn from_request_parts(request: &mut Parts, app: &Shared) -> Reply<Self> {
-        let Who { caller, .. } = Who::from_request_parts(request, app).await?;
-        if caller.role == Role::Visitor {
+        let who = Who::from_request_parts(request, app).await?;
+        if who.caller.role == Role::Visitor {
             return Err(Refusal::unauthorized("this needs the owner's token"));
         }
-        caller.must_be_owner()?;
-        Ok(Self(caller))
+        who.caller.must_be_owner()?;
+        Ok(Self(who))
     }
 }
 

@@ -30,7 +30,7 @@ async fn held_out(
     Owner(owner): Owner,
     Path(id): Path<EntryId>,
 ) -> Reply<Json<Option<HeldOutView>>> {
-    Ok(Json(app.ledger.held_out(&owner, id).await?))
+    Ok(Json(app.ledger.held_out(&owner.caller, id).await?))
 }
 
 /// Approve or reject a held entry, or sign off an accepted one
@@ -42,7 +42,7 @@ async fn review(
     Path(id): Path<EntryId>,
     Json(review): Json<Review>,
 ) -> Answer {
-    Ok(Json(app.ledger.review(&owner, id, review.verdict, &review.reason).await?))
+    Ok(Json(owner.ledger(&app).review(&owner.caller, id, review.verdict, &review.reason).await?))
 }
 
 /// Take out what an entry was the first to add, and every entry that keeps it
@@ -54,7 +54,7 @@ async fn revoke(
     Path(id): Path<EntryId>,
     Json(request): Json<RevokeRequest>,
 ) -> Reply<Json<Revocation>> {
-    Ok(Json(app.ledger.revoke(&owner, id, &request).await?))
+    Ok(Json(owner.ledger(&app).revoke(&owner.caller, id, &request).await?))
 }
 
 /// Undo a revocation
@@ -66,15 +66,15 @@ async fn reinstate(
     Path(id): Path<EntryId>,
     Json(request): Json<Reinstatement>,
 ) -> Reply<Json<Revocation>> {
-    Ok(Json(app.ledger.reinstate(&owner, id, &request.reason).await?))
+    Ok(Json(owner.ledger(&app).reinstate(&owner.caller, id, &request.reason).await?))
 }
 
 /// Start a round under the rules that the server was started with
 #[utoipa::path(post, path = "/api/rounds", request_body = NewRound, security(("token" = ["owner"])),
     responses((status = 200, description = "The round's baseline", body = EntryView)))]
 async fn new_round(State(app): State<Shared>, Owner(owner): Owner, body: Body) -> Answer {
-    let (round, _turn) = receive::<NewRound>(&app, &owner, body).await?;
+    let (round, _turn) = receive::<NewRound>(&app, &owner.caller, body).await?;
     let tree =
         round.files.map(|files| files.into_tree(app.config().submission.max_tree_bytes)).transpose()?;
-    Ok(Json(app.ledger.new_round(&owner, tree, &round.note).await?))
+    Ok(Json(owner.ledger(&app).new_round(&owner.caller, tree, &round.note).await?))
 }

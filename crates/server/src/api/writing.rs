@@ -28,21 +28,21 @@ pub type Answer = Reply<Json<EntryView>>;
     responses((status = 200, description = "The entry", body = EntryView)))]
 pub async fn submit(State(app): State<Shared>, who: Who, body: Body) -> Answer {
     let (entry, _turn) = receive::<NewEntry>(&app, &who.caller, body).await?;
-    Ok(Json(app.ledger.submit(&who.caller, entry.try_into()?).await?))
+    Ok(Json(who.ledger(&app).submit(&who.caller, entry.try_into()?).await?))
 }
 
 /// Withdraw an entry that is not decided yet
 #[utoipa::path(post, path = "/api/entries/{id}/cancel", security(("token" = ["author"]), ("token" = ["owner"])),
     responses((status = 200, description = "The entry", body = EntryView)))]
 pub async fn cancel(State(app): State<Shared>, who: Who, Path(id): Path<EntryId>) -> Answer {
-    Ok(Json(app.ledger.cancel(&who.caller, id).await?))
+    Ok(Json(who.ledger(&app).cancel(&who.caller, id).await?))
 }
 
 /// Queue an entry again that ended as `error`
 #[utoipa::path(post, path = "/api/entries/{id}/retry", security(("token" = ["author"]), ("token" = ["owner"])),
     responses((status = 200, description = "The entry", body = EntryView)))]
 pub async fn retry(State(app): State<Shared>, who: Who, Path(id): Path<EntryId>) -> Answer {
-    app.ledger.retry(&who.caller, id).await?;
+    who.ledger(&app).retry(&who.caller, id).await?;
     Ok(Json(app.ledger.show(&who.caller, id).await?))
 }
 

@@ -68,7 +68,7 @@ pub async fn held_page(State(app): State<Shared>, Owner(owner): Owner) -> Reply<
     let overview = app.ledger.overview().await?;
     let mut entries = Vec::new();
     for id in overview.held.iter().take(PAGE) {
-        entries.push(app.ledger.show(&owner, *id).await?);
+        entries.push(app.ledger.show(&owner.caller, *id).await?);
     }
     let content = html! {
         section.intro {
