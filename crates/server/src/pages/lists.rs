@@ -94,5 +94,5 @@ pub async fn held_page(State(app): State<Shared>, Owner(owner): Owner) -> Reply<
             }
         }
     };
-    Ok(page(&app, &owner, "Held", Live::after(overview.seq), content))
+    Ok(page(&app, &owner.caller, "Held", Live::after(overview.seq), content))
 }
