@@ -54,7 +54,8 @@ static void insert(Chains chain, uint32_t hash, uint32_t at) {
 
 void index_dictionary(size_t length) {
     // One piece, so that a few huge pages hold it: page faults would be most of the start-up.
-    uint32_t *memory = allocate(SEARCHES * sizeof *memory * ((1 << DICTIONARY_HASH_BITS) + MAX_DICTIONARY + MAX_RECORD));
+    size_t most = (1 << DICTIONARY_HASH_BITS) + MAX_DICTIONARY + MAX_RECORD;
+    uint32_t *memory = allocate(SEARCHES * most * sizeof *memory);
     for (int i = 0; i < SEARCHES; i++) {
         const Search search = searches[i];
         chains[i].latest = memory;
@@ -108,8 +109,38 @@ static void run_search(int index, size_t at, Tally least) {
     if (!search->in_dictionary) insert(chain, hash, at);
 }
 
+// A place in an earlier value, and how many symbols it has had right since it was last wrong.
+typedef struct {
+    uint32_t place, right;
+} Follower;
+
+static Hint follow(Follower *follower, size_t at, bool starts_value) {
+    if (follower->place == 0) return (Hint){};
+    if (!starts_value) follower->right = record[follower->place++] == record[at - 1] ? follower->right + 1 : 0;
+    return (Hint){record[follower->place], follower->right < MAX_AGREEMENT ? follower->right + 1 : MAX_AGREEMENT};
+}
+
+static void follow_values(size_t at) {
+    static uint32_t value_start, field_starts[SYMBOLS];
+    static Follower previous_value, same_field;
+    if (at == 0) {
+        memset(field_starts, 0, sizeof field_starts);
+        value_start = previous_value.place = same_field.place = 0;
+        return;
+    }
+    uint8_t last = record[at - 1];
+    if (is_phrase(last)) {
+        previous_value = (Follower){value_start, 1};
+        same_field = (Follower){field_starts[last], 1};
+        value_start = field_starts[last] = at;
+    }
+    evidence.hints[PREVIOUS_VALUE] = follow(&previous_value, at, is_phrase(last));
+    evidence.hints[SAME_FIELD] = follow(&same_field, at, is_phrase(last));
+}
+
 const Evidence *gather_evidence(size_t at) {
     clear_evidence();
+    follow_values(at);
     int lane = 0;
     for (int i = 0; i < SEARCHES; i++) {
         if (at == 0 && !searches[i].in_dictionary) memset(chains[i].latest, 0, sizeof(uint32_t) << RECORD_HASH_BITS);

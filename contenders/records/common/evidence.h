@@ -12,7 +12,9 @@ typedef uint16_t Tally __attribute__((vector_size(LANES * sizeof(uint16_t))));
 typedef struct {
     uint8_t symbol, strength;
 } Hint;
-enum { LONGEST_IN_DICTIONARY, LONGEST_IN_RECORD, HINTS };
+
+// The last two follow an earlier value column by column: the one just before, and the last of the same field.
+enum { LONGEST_IN_DICTIONARY, LONGEST_IN_RECORD, PREVIOUS_VALUE, SAME_FIELD, HINTS };
 
 typedef struct {
     Tally tallies[SYMBOLS];

@@ -30,7 +30,7 @@ static bool is_letter(uint8_t symbol) {
 static void advance_context(uint8_t symbol) {
     context.column++;
     context.word = is_letter(symbol) ? mix(context.word, symbol | 32) : 0;
-    if (symbol >= FIRST_PHRASE && symbol != ESCAPE) context = (Context){.field = symbol};
+    if (is_phrase(symbol)) context = (Context){.field = symbol};
 }
 
 static void describe_context(const uint8_t *place, uint16_t *rows) {

@@ -13,6 +13,10 @@ enum {
     MAX_PHRASE = 255,
 };
 
+static inline bool is_phrase(uint8_t symbol) {
+    return symbol >= FIRST_PHRASE && symbol != ESCAPE;
+}
+
 typedef struct {
     const uint8_t *data;
     size_t length;

@@ -55,7 +55,8 @@ static void collect_examples(Records records, const uint32_t *origins, size_t di
 static void seed_network(void) {
     for (int i = 0; i < WIDTH; i++) {
         network[SHARED_OUTPUT_ROW][i / 8][i % 8] = i % 2 ? 0.2f : -0.2f;
-        for (int row = LANE_ROWS; row < RECENT_ROWS; row++) network[row][i / 8][i % 8] = (random_fraction() - 0.45f) / 10;
+        for (int row = LANE_ROWS; row < RECENT_ROWS; row++)
+            network[row][i / 8][i % 8] = (random_fraction() - 0.45f) / 10;
     }
 }
 
@@ -91,7 +92,8 @@ static void learn(const Example *example, float pace) {
     descend(SHARED_OUTPUT_ROW, to_outputs, square, pace * OUTPUT_RATE / 1000);
     descend(output_row, to_outputs, square, pace * OUTPUT_RATE / 1000);
     square = mean_square(to_inputs);
-    for (int input = 0; input < INPUTS; input++) descend(question->rows[input], to_inputs, square, pace * INPUT_RATE / 1000);
+    for (int input = 0; input < INPUTS; input++)
+        descend(question->rows[input], to_inputs, square, pace * INPUT_RATE / 1000);
 }
 
 const float *fit_network(Records records, const uint32_t *origins, size_t dictionary_length) {

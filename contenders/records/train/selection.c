@@ -45,7 +45,7 @@ static void count_grams(Bytes text, uint32_t number) {
 static size_t split_values(Bytes text, uint32_t origin, Value *values) {
     size_t count = 0, start = 0;
     for (size_t at = 1; at < text.length; at++) {
-        bool ends_value = text.data[at] >= FIRST_PHRASE && text.data[at] != ESCAPE;
+        bool ends_value = is_phrase(text.data[at]);
         if (at + 1 - start < GRAM || (!ends_value && at - start < MAX_VALUE)) continue;
         values[count++] = (Value){{text.data + start, at + 1 - start}, origin, false, 1e9f};
         start = at;
