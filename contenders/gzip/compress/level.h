@@ -61,18 +61,18 @@
 #define ROUNDS 1
 #define PASSES 2
 #elif LEVEL == 4
-#define ORDERS 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24, 32, 48, 80
-#define HASH_BITS 19
-#define CHUNK (1 << 19)
+#define ORDERS 3, 4, 5, 6, 7, 9, 12, 16, 22, 32, 48, 80
+#define HASH_BITS 18
+#define CHUNK (1 << 18)
 #define GRAIN 128
-#define EVENINGS 10
+#define EVENINGS 6
 #define LAZY 0
-#define LONG_ORDERS 6
+#define LONG_ORDERS 4
 #define ENOUGH 259
-#define NEARER 3
-#define TRIMS 4
-#define ROUNDS 3
-#define PASSES 3
+#define NEARER 2
+#define TRIMS 2
+#define ROUNDS 2
+#define PASSES 2
 #else
 #error "LEVEL goes from 1 to 4"
 #endif
