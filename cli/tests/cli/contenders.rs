@@ -2,11 +2,15 @@
 
 use arh_testkit::{Fixture, repository, text};
 
+fn copy_contender(fixture: &Fixture, contender: &str) {
+    let sources = repository().join("contenders").join(contender);
+    fixture.shell(&format!("rm -rf src; cp -R '{}' src", sources.display())).exits(0);
+}
+
 /// A challenge on `corpus` whose sources are the contender's.
 fn challenge(contender: &str, corpus: Vec<u8>) -> Fixture {
     let fixture = Fixture::on(corpus, "");
-    let sources = repository().join("contenders").join(contender);
-    fixture.shell(&format!("rm -r src; cp -R '{}' src", sources.display())).exits(0);
+    copy_contender(&fixture, contender);
     fixture
 }
 
@@ -161,4 +165,73 @@ fn flights_holds_an_exact_copy_of_fields() {
         "diff -r fields/train flights/train && diff -r --exclude flights fields/common flights/common";
     let contenders = repository().join("contenders");
     Fixture::bare().shell(&format!("cd '{}' && {compare}", contenders.display())).exits(0);
+}
+
+/// Under four bytes of each record are news: its number, and which of 16 sentences it holds.
+fn record(index: u64) -> String {
+    let sentence = String::from_utf8_lossy(&text(100, scatter(index) % 16)).replace(['"', '\\', '\n'], " ");
+    let number = scatter(index) >> 8;
+    format!("{{\n  \"id\": \"{number:06x}\",\n  \"owner\": \"Zoë\",\n  \"summary\": \"{sentence}\"\n}}\n")
+}
+
+#[test]
+fn records_learns_from_the_public_files_and_round_trips_anything() {
+    let fixture = Fixture::bare();
+    copy_contender(&fixture, "records");
+    for index in 0..300 {
+        fixture.write(&format!("records/{index:03}.json"), record(index));
+    }
+    fixture.arh(&["init", ".", "--corpus", "records"]).exits(0);
+    let bytes = archive_bytes(fixture.write("unseen", record(1000)), "unseen");
+    assert!(bytes < 16, "{bytes} bytes for 4 of news");
+
+    // The longest input that the trained model takes, in which every byte needs two symbols.
+    archive_bytes(fixture.write("escapes", [0xE9; 1 << 16]), "escapes");
+    round_trip_awkward_inputs(&fixture, &(0..20).map(record).collect::<String>());
+}
+
+#[test]
+fn records_holds_an_exact_copy_of_the_baselines_model() {
+    for name in ["coder.h", "model.c", "model.h", "system.c", "system.h"] {
+        let read = |folder: &str| std::fs::read_to_string(repository().join(folder).join(name)).unwrap();
+        assert_eq!(read("contenders/records/common"), read("src/common"), "{name}");
+    }
+}
+
+/// Has `gzip -d` read the level's streams. Returns the size of the wiki's.
+fn gzip_round_trips(level: u32, chunk: usize) -> usize {
+    let fixture = challenge("gzip", wiki());
+    let settings = "src/compress/level.h";
+    fixture.write(settings, [format!("#define LEVEL {level}\n").into(), fixture.read(settings)].concat());
+    fixture.set_main("decompress", "return 1;").arh(&["build", "--out", "bin"]).exits(0);
+    let round_trip = |input: Vec<u8>| {
+        fixture.write("input", input);
+        fixture.shell("bin/compress <input >out.gz && gzip -dfk out.gz && cmp out input").exits(0);
+        fixture.read("out.gz").len()
+    };
+
+    let noise = |bytes: usize| (0..bytes as u64).map(|index| scatter(index) as u8).collect::<Vec<_>>();
+    let stored = round_trip(noise(chunk + 70_000));
+    assert!(stored < chunk + 70_100, "{stored}");
+    let farthest = round_trip(noise(32_768).repeat(3));
+    assert!(farthest < 36_000, "{farthest}");
+    let edges = [
+        vec![],
+        vec![b'A'],
+        noise(32_769).repeat(2),
+        text(chunk, 1),
+        vec![0; chunk + 1], // the last match covers the last chunk
+        [text(chunk - 100, 2), noise(5000), wiki()].concat(),
+    ];
+    for input in edges {
+        round_trip(input);
+    }
+    round_trip(wiki())
+}
+
+#[test]
+fn gzip_round_trips_at_every_level_and_each_is_smaller() {
+    let levels = [(1, 1 << 16), (2, 1 << 16), (3, 1 << 17), (4, 1 << 18)];
+    let sizes = levels.map(|(level, chunk)| gzip_round_trips(level, chunk));
+    assert!(sizes.is_sorted_by(|lower, higher| lower > higher), "{sizes:?}");
 }
