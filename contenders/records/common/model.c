@@ -19,6 +19,13 @@
 
 enum { CONTEXTS = 7, INPUTS = CONTEXTS + 1, WEIGHT_SETS = 256 * 8 };
 
+// `arh tune` searches each constant that has a range, on its own line or by its name.
+// tune LEARNING_RATE 0.0005..0.05
+// tune COUNT_LIMIT 1..15
+#define FIRST_WEIGHT 0.3f // the mixer's trust in an input, at first; tune 0.05..0.6
+#define BIAS 0.3f         // the mixer's constant input; tune 0.0..1.0
+#define CAUTION 1.5       // more makes a new counter move less; tune 1.1..3.0
+
 // A 12-bit chance of a 1, above a 4-bit count of the bits seen.
 typedef uint16_t Counter;
 enum { FRESH_COUNTER = 2048 << 4 };
@@ -74,7 +81,7 @@ static uint64_t hash(uint64_t a, uint64_t b) {
 
 static unsigned count_of(Counter counter) { return counter & 15; }
 
-// Moves toward the bit by 1 / (count + 1.5): quickly at first, then steadily.
+// Moves toward the bit by 1 / (count + CAUTION): quickly at first, then steadily.
 static int step_table[16];
 
 static Counter counter_update(Counter counter, int bit) {
@@ -127,14 +134,14 @@ void model_init(size_t input_length) {
     while (slot_count < (size_t)1 << TABLE_BITS && slot_count / 2 < input_length) slot_count *= 2;
     table = allocate(slot_count * sizeof(Slot));
     init_logistic_tables();
-    for (int count = 0; count < 16; count++) step_table[count] = 65536 / (count + 1.5);
-    for (int i = 0; i < WEIGHT_SETS; i++) weight_sets[i] += 0.3f;
+    for (int count = 0; count < 16; count++) step_table[count] = 65536 / (count + CAUTION);
+    for (int i = 0; i < WEIGHT_SETS; i++) weight_sets[i] += FIRST_WEIGHT;
     start_byte(0);
     start_half_byte();
 }
 
 uint32_t model_predict(void) {
-    Vector stretched = (Vector){} + 0.3f; // the last input stays constant: the mixer's bias
+    Vector stretched = (Vector){} + BIAS; // the last input stays constant
     for (int i = 0; i < CONTEXTS; i++) stretched[i] = stretch_table[slots[i]->counters[node - 1] >> 4];
     inputs = stretched;
     weights = &weight_sets[last_bytes(1) * 8 + bit_index];

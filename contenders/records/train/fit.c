@@ -8,7 +8,7 @@
 #define EPOCHS 3            /* tune 1..8 */
 #define INPUT_RATE 100      /* tune 20..300 */
 #define OUTPUT_RATE 100     /* tune 20..300 */
-#define CAUTION 10          /* tune 1..300 */
+#define DAMPING 10          /* tune 1..300 */
 
 // Rates are in thousandths. An answer whose error is under SMALL_ERROR teaches only now and then, but more.
 static const float SMALL_ERROR = 0.02f;
@@ -68,7 +68,7 @@ static float mean_square(const Row row) {
 
 static inline void descend(int row, const Row gradient, float square, float rate) {
     squared_gradients[row] += square;
-    float step = rate / __builtin_sqrtf(squared_gradients[row] + CAUTION / 100.0f);
+    float step = rate / __builtin_sqrtf(squared_gradients[row] + DAMPING / 100.0f);
 #pragma GCC unroll 16
     for (int i = 0; i < VECTORS; i++) network[row][i] += step * gradient[i];
 }
