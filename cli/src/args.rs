@@ -6,8 +6,8 @@ use arh_api::EntryId;
 use clap::{Parser, Subcommand};
 
 use crate::verbs::{
-    audit, backup, build, checkout, compare, export, history, init, owner, prune, run, runner, serve, submit,
-    token, trial, verify,
+    audit, backup, build, checkout, compare, export, history, init, owner, prune, run, runner, serve,
+    standings, submit, token, trial, verify,
 };
 
 const EXIT_STATUSES: &str = "\
@@ -63,6 +63,8 @@ pub enum Verb {
     Log(history::LogOptions),
     /// Show one entry
     Show(history::ShowOptions),
+    /// Rank the authors by credit, for each round and in all
+    Standings(standings::Options),
     /// Write an entry's sources to a folder, and record it as the folder's parent
     Checkout(checkout::Options),
     /// Merge your changes onto the incumbent

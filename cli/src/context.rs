@@ -165,19 +165,27 @@ impl Context {
             let client = self.as_asked(self.local_client(challenge.clone())?);
             return Ok(Session { challenge, client, is_remote: false });
         };
-        let mut challenge = server.challenge(&self.start()?)?;
-        if let Some(here) = self.find()? {
+        let challenge = match self.find()? {
             // A copy of the rules may be out of date, and a diff must not be cut at a cap that no longer holds.
-            let config = Config { submission: challenge.config.submission, ..here.config };
-            challenge = Challenge { root: here.root, config };
-        }
+            Some(here) => {
+                let submission = server.current_rules(&here)?.config.submission;
+                Challenge { root: here.root, config: Config { submission, ..here.config } }
+            }
+            None => server.challenge(&self.start()?)?,
+        };
         Ok(Session { challenge, client: self.as_asked(server), is_remote: true })
     }
 
     /// For verbs that need nothing of the challenge's folder.
     pub fn any_client(&self) -> Result<Box<dyn Client>, Stop> {
         Ok(match self.server()? {
-            Some(server) => self.as_asked(server),
+            Some(server) => {
+                // Only to say if the rules are stale. Nothing here needs them.
+                if let Ok(Some(here)) = self.find() {
+                    let _ = server.current_rules(&here);
+                }
+                self.as_asked(server)
+            }
             None => self.session()?.client,
         })
     }

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::{fs, io};
 
 use arh_contract::Side;
-use arh_contract::config::MetricName;
+use arh_contract::config::{Format, Gate, GateMode, Metric, MetricName};
 use arh_contract::speed::Floor;
 use arh_engine::Challenge;
 use arh_engine::private::{HELD_OUT_PATH, REST_PATH};
 use arh_grader::Dataset;
-use toml_edit::{DocumentMut, Table, Value, value};
+use toml_edit::{DocumentMut, Item, Table, Value, value};
 
 use crate::own_data::OwnData;
 
@@ -21,18 +21,31 @@ const UNATTENDED_K: i64 = 200;
 
 /// The cap where there are held-out files. It leaves room for code and tables, but not for the public files.
 const SMALL_DECOMPRESSOR_BYTES: i64 = 256_000;
+const HOLDS_FINDINGS: &str = "holds an entry with a finding that its base did not have";
 
 /// enwik8's rules, changed for other data, another metric or floors.
-pub fn rules(data: Option<&OwnData>, metric: MetricName, floors: &[(Side, Floor)]) -> String {
+pub fn rules(data: Option<&OwnData>, metric: &Metric, mode: GateMode, floors: &[(Side, Floor)]) -> String {
     let mut rules: DocumentMut = ENWIK8_RULES.parse().expect("the shipped rules are TOML");
-    if metric != MetricName::default() {
-        rules["metric"]["name"] = value(metric.to_string());
+    if metric.name != MetricName::default() {
+        rules["metric"]["name"] = value(metric.name.to_string());
+    }
+    if metric.format != Format::default() {
+        rules["metric"]["format"] = value(metric.format.to_string());
     }
     for (side, floor) in floors {
         rules["limits"][&format!("min_{side}_mb_s")] = value(f64::from(*floor));
     }
     if let Some(data) = data {
         fit_to(data, &mut rules);
+    }
+    if mode == GateMode::Frontier {
+        rules["gate"]["mode"] = value(mode.to_string());
+        rules["gate"]["time_step"] = commented(
+            Gate::default().time_step.to_string().parse().expect("a number"),
+            "how much faster counts as faster",
+        );
+        rules["audit"]["gate"] = commented(true.into(), HOLDS_FINDINGS);
+        rules["audit"]["allow_harm"] = commented(false.into(), "against the nearest point that is no slower");
     }
     rules.to_string()
 }
@@ -51,14 +64,16 @@ fn fit_to(data: &OwnData, rules: &mut DocumentMut) {
         rules["limits"]["max_decompressor_bytes"] = value(SMALL_DECOMPRESSOR_BYTES);
         rules["audit"]["max_table_bytes"] = value(SMALL_DECOMPRESSOR_BYTES);
     }
-    let commented = |setting: Value, comment| value(setting.decorated(" ", format!("    # {comment}")));
     rules["gate"]["k"] = commented(UNATTENDED_K.into(), "so large that no gain waits for the owner");
-    rules["audit"]["gate"] =
-        commented(true.into(), "holds an entry with a finding that its base did not have");
+    rules["audit"]["gate"] = commented(true.into(), HOLDS_FINDINGS);
     rules["audit"]["allow_harm"] = commented(true.into(), "the codec need not suit unrelated files");
     if data.sliced.is_some() {
         rules["audit"]["rest"] = commented(REST_PATH.into(), "pieces of what the slice leaves out");
     }
+}
+
+fn commented(setting: Value, comment: &str) -> Item {
+    value(setting.decorated(" ", format!("    # {comment}")))
 }
 
 fn pin(table: &mut Table, dataset: &Dataset, path: &Path) {

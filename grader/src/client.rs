@@ -110,7 +110,7 @@ impl WorkerClient {
         let (compressor, decompressor) =
             card.timed("exchange", || within(limits.exchange_deadline(0), watch, fetch))?;
         let compressor = &Executable::check(compressor, Side::Compress)?;
-        admit_decompressor(&decompressor, &limits)?;
+        admit_decompressor(&decompressor, &limits, card.format())?;
         card.note_compressor(compressor);
         let started = Instant::now();
         let attempt = card.compress(dataset, watch, |&Turn { content, limits, watch, .. }| {

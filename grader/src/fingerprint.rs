@@ -1,6 +1,6 @@
 //! Which results compare with which.
 
-use arh_contract::config::{Limits, MetricName};
+use arh_contract::config::{Format, GateMode, Limits, MetricName};
 use arh_contract::digest::sha256_of_parts;
 use arh_contract::{Config, recipe};
 
@@ -10,6 +10,13 @@ pub fn fingerprint(config: &Config, corpus_sha256: &str, limits: &Limits) -> Str
     let mut parts = vec![corpus_sha256.into(), recipe::describe(), arh_sandbox::policy::describe(), limits];
     if config.metric.name != MetricName::default() {
         parts.push(format!("metric {}", config.metric.name));
+    }
+    if config.metric.format != Format::default() {
+        parts.push(format!("format {}", config.metric.format));
+    }
+    // Entries of the other mode have no time that compares.
+    if config.gate.mode != GateMode::default() {
+        parts.push(format!("gate {}", config.gate.mode));
     }
     if let Some(held_out) = &config.held_out {
         parts.push(format!("held out {}", held_out.sha256));

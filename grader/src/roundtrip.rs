@@ -7,16 +7,24 @@ use std::os::unix::fs::FileExt;
 
 use arh_contract::config::Limits;
 use arh_contract::text::commas;
-use arh_contract::{Failure, FaultKind, OrHost, Side, Stage, Watch};
+use arh_contract::{Failure, FaultKind, OrHost, Side, Stage, Usage, Watch};
 use arh_sandbox::{Attempt, Blob, Executable, Program, Report, Sink};
 
 use crate::corpus::Corpus;
+use crate::gzip::check_gzip;
 
 /// How much of the text around a mismatch an unofficial run shows.
 const CONTEXT_BYTES: usize = 40;
 
+/// What turns an archive back.
+pub enum Decoder {
+    Program(Executable),
+    /// The grader's own libraries. They need the archive as a file, and use none of the codec's time.
+    Gzip,
+}
+
 pub struct Decompression<'a> {
-    pub decompressor: &'a Executable,
+    pub decompressor: &'a Decoder,
     pub corpus: &'a Corpus,
     pub limits: &'a Limits,
     pub watch: &'a dyn Watch,
@@ -36,6 +44,7 @@ impl Decompression<'_> {
     }
 
     fn attempt(self, input: BorrowedFd, unofficial: bool) -> Attempt<()> {
+        let Decoder::Program(executable) = self.decompressor else { return self.check_gzip(input) };
         let sink = Comparison {
             corpus: self.corpus,
             watch: self.watch,
@@ -44,9 +53,16 @@ impl Decompression<'_> {
             wrong: None,
         };
         self.watch.progress(Stage::Decompress, None);
-        let program =
-            Program { executable: self.decompressor, input, limits: self.limits, keep_stderr: unofficial };
+        let program = Program { executable, input, limits: self.limits, keep_stderr: unofficial };
         program.attempt(sink, |sink, report| sink.verdict(report, unofficial))
+    }
+
+    fn check_gzip(self, archive: BorrowedFd) -> Attempt<()> {
+        let result = match archive.try_clone_to_owned().or_host("open the archive") {
+            Ok(archive) => check_gzip(&archive.into(), self.corpus, self.watch),
+            Err(error) => Err(error.into()),
+        };
+        Attempt { usage: Some(Usage::default()), ..Attempt::of(result) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use arh_contract::config::Limits;
+use arh_contract::config::{Format, Limits};
 use arh_contract::items::{self, ItemFigures};
 use arh_contract::result::{Host, Primary, SCHEMA, Secondary};
 use arh_contract::text::{commas, label, printable};
@@ -19,15 +19,18 @@ use crate::dataset::Dataset;
 use crate::fingerprint::fingerprint;
 use crate::floors::{Floors, Timed};
 use crate::pass::{Pass, Turn};
-use crate::roundtrip::Decompression;
+use crate::roundtrip::{Decoder, Decompression};
 
 /// The checks that need no run.
-pub fn admit_decompressor(decompressor: &Blob, limits: &Limits) -> Result<Executable, Failure> {
+pub fn admit_decompressor(decompressor: &Blob, limits: &Limits, format: Format) -> Result<Decoder, Failure> {
+    if format == Format::Gzip {
+        return Ok(Decoder::Gzip);
+    }
     if decompressor.size() > limits.max_decompressor_bytes {
         let detail = format!("decompress is over its cap of {} bytes", commas(limits.max_decompressor_bytes));
         return Err(Failure::new(FaultKind::DecompressorTooLarge, detail));
     }
-    Executable::check(decompressor.clone(), Side::Decompress)
+    Executable::check(decompressor.clone(), Side::Decompress).map(Decoder::Program)
 }
 
 pub struct Scorecard<'a> {
@@ -126,6 +129,10 @@ impl<'a> Scorecard<'a> {
     pub(crate) fn must_run_compressor(&self) -> bool {
         let is_timed = self.floors() != Floors::Ignored && !self.limits.min_compress_mb_s.is_none();
         self.counts_compressor() || is_timed
+    }
+
+    pub(crate) fn format(&self) -> Format {
+        self.config.metric.format
     }
 
     pub fn counts_compressor(&self) -> bool {
@@ -244,7 +251,7 @@ impl<'a> Scorecard<'a> {
         decode: impl Fn(Decompression, &Blob) -> Attempt<()> + Sync,
     ) -> Result<Attempt<Verified>, Failure> {
         let Counted { dataset, files, archives, score } = counted;
-        let decompressor = &admit_decompressor(&files.decompressor, &self.limits)?;
+        let decompressor = &admit_decompressor(&files.decompressor, &self.limits, self.format())?;
         archives.check_sizes(dataset)?;
         let decode_item = |&Turn { index, content, limits, watch }: &Turn| match archives.of_item(index) {
             Ok(archive) => decode(Decompression { decompressor, corpus: content, limits, watch }, &archive),

@@ -127,7 +127,8 @@ fn ask_health(address: &str) -> Result<(), ureq::Error> {
 #[tokio::main(worker_threads = 2)]
 async fn serve(config: &Config, bin: &Path, address: &str) {
     let [compress, decompress] = PROGRAM_NAMES.map(|name| {
-        let path = bin.join(name);
+        let is_built = config.metric.format.programs().contains(&name);
+        let path = if is_built { bin.join(name) } else { "/dev/null".into() };
         or_exit(Blob::from_path(&path), BAD_USAGE, format_args!("read {}", path.display()))
     });
     or_exit(arh_sandbox::check_host(), HOST_ERROR, "work on this host");

@@ -6,6 +6,7 @@ mod rules;
 
 use std::fs;
 
+use arh_contract::config::Format;
 use arh_contract::digest::sha256;
 use arh_contract::{Config, HostError, OrHost};
 use arh_engine::Challenge;
@@ -47,6 +48,10 @@ fn page(config: &Config, peers: Option<&FirstLook>) -> String {
             "Sizes to aim at" => aims::sizes(config, peers),
             "The caps" => rules::caps(config),
             "The gate" => rules::gate(config),
+            "The two programs" if config.metric.format == Format::Gzip => {
+                page += &format!("{BEFORE_HEADING}The program\n\n{}", rules::gzip_program(copied));
+                continue;
+            }
             _ => copied.into(),
         };
         page += &format!("{BEFORE_HEADING}{heading}\n\n{body}");

@@ -1,6 +1,6 @@
 //! A challenge's rules, in words.
 
-use arh_contract::config::{Gate, MetricName};
+use arh_contract::config::{Format, Gate, GateMode, MetricName};
 use arh_contract::speed::SAFE_MARGIN_PERCENT;
 use arh_contract::text::commas;
 use arh_contract::{Config, Side};
@@ -21,6 +21,10 @@ pub fn task(config: &Config) -> String {
         }
     };
     let scored = match config.held_out {
+        Some(_) if config.metric.format == Format::Gzip => {
+            "**The gate scores other files of the same kind, which you never see.**"
+        }
+        None if config.metric.format == Format::Gzip => "Fitting the codec to this corpus is fair.",
         Some(_) => {
             "**The gate scores other files of the same kind, which you never see.** Tables in the decompressor are fair within\n\
              its cap, but learning the public files by heart gains nothing."
@@ -35,6 +39,18 @@ pub fn task(config: &Config) -> String {
          is. Each file of it is compressed on its own.\n\n\
          The score is **{metric}**: {counted}. Lower is better.\n{scored}\n",
         commas(config.corpus.bytes)
+    )
+}
+
+/// In place of the template's section on two programs, of which it keeps all from the list of sources on.
+pub fn gzip_program(two_programs: &str) -> String {
+    let shared = two_programs.find("\n- ").map_or("", |start| &two_programs[start..]);
+    format!(
+        "`compress` reads one file on descriptor 0, writes it as **one gzip member** to descriptor 1, and exits with status 0.\n\
+         There is no decompressor, so what this page says of one does not apply. Two libraries decode each stream, and any\n\
+         byte after the member is a failure. The header, the blocks, the parse and the codes are all yours.\n\n\
+         It is built from the sources under `src/compress/` and `src/common/`. There is no makefile, script or library beyond\n\
+         libc (musl) and libc++. Hidden files are left out.\n{shared}"
     )
 }
 
@@ -73,7 +89,7 @@ pub fn caps(config: &Config) -> String {
 }
 
 pub fn gate(config: &Config) -> String {
-    let Gate { mmi, epsilon, k, .. } = config.gate;
+    let Gate { mmi, epsilon, k, mode, time_step } = config.gate;
     let step_percent = (mmi * Decimal::ONE_HUNDRED).normalize();
     let least = (Decimal::ONE + epsilon).normalize();
     let held_out = match config.held_out {
@@ -90,13 +106,23 @@ pub fn gate(config: &Config) -> String {
         }
         false => "",
     };
+    let frontier = match mode {
+        GateMode::Incumbent => String::new(),
+        GateMode::Frontier => format!(
+            "**Speed counts too.** The gate keeps a frontier of size against CPU time, which `arh status` lists, and the incumbent is\n\
+             its smallest point. An entry that the table calls `not_improved` is accepted all the same if, against every point, it is\n\
+             smaller by {least} steps or {}% faster. It is timed in turns with the baseline until that is clear, and a tie goes to\n\
+             the older entry. Every run must give the same size. You may build on any point: `arh checkout ID --to src`.\n\n",
+            (time_step * Decimal::ONE_HUNDRED).normalize()
+        ),
+    };
     format!(
         "A step is {step_percent}% of the incumbent's score, but at least 0.1% of the baseline's. Yours are decided in the order\n\
          in which you sent them, each against the incumbent of that moment. Authors take turns.\n\n\
          | Your gain | Status |\n|---|---|\n\
          | Under {least} steps | `not_improved` |\n\
          | From {least} to {k} steps | `accepted`: you are the new incumbent |\n\
-         | Over {k} steps | `held` until the owner has read it |\n\n{held_out}\
+         | Over {k} steps | `held` until the owner has read it |\n\n{frontier}{held_out}\
          An entry is also held for pasted code or over {} bytes of tables.{audited}\n\
          On a server, the owner's own data sets and reference sources stay there, so only a submission is checked against those.\n\n\
          Small gains add up: `arh checkout ID --to src` builds on an entry that was `not_improved`. If another entry beats\n\

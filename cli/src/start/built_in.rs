@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use arh_contract::Tree;
+use arh_contract::config::Format;
 use arh_contract::tree::check_path;
 use include_dir::{Dir, DirEntry, include_dir};
 
@@ -18,7 +19,9 @@ pub static BUILT_IN: &[BuiltIn] = &[
     BuiltIn { switches: &["FAST"], ..codec("summit-fast", "contenders/summit", 30.0) },
     codec("fields", "contenders/fields", 1000.0),
     BuiltIn { max_mean_file_bytes: 16_000, ..codec("records", "contenders/records", 10.0) },
+    GZIP,
 ];
+pub const GZIP: BuiltIn = codec("gzip", "contenders/gzip", 200.0);
 
 const fn codec(name: &'static str, folder: &'static str, top_mb_s: f64) -> BuiltIn {
     BuiltIn { name, folder, switches: &[], top_mb_s, max_mean_file_bytes: u64::MAX }
@@ -36,6 +39,10 @@ pub struct BuiltIn {
 }
 
 impl BuiltIn {
+    pub fn format(&self) -> Format {
+        if TEMPLATES.contains(Path::new(self.folder).join("decompress")) { Format::Own } else { Format::Gzip }
+    }
+
     pub fn tree(&self) -> Tree {
         let mut files = BTreeMap::new();
         let folder = TEMPLATES.get_dir(self.folder).expect("a built-in codec has a folder");

@@ -62,7 +62,7 @@ pub fn smallest_within_floors(challenge: &Challenge, watch: &dyn Watch) -> Resul
 
     let mut within: Vec<(&BuiltIn, Showing)> = Vec::new();
     let mut misses = String::new();
-    for codec in BUILT_IN {
+    for codec in BUILT_IN.iter().filter(|codec| codec.format() == challenge.config.metric.format) {
         let has_better_setting =
             within.iter().any(|(other, showing)| other.folder == codec.folder && showing.is_safe());
         if has_better_setting || highest_floor > codec.top_mb_s || mean_file_bytes > codec.max_mean_file_bytes

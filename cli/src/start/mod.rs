@@ -7,12 +7,12 @@ mod stand_in;
 use std::fs;
 use std::path::Path;
 
-use arh_contract::config::Submission;
+use arh_contract::config::{Format, Submission};
 use arh_contract::{OrHost, Tree, Watch, tree};
 use arh_engine::Challenge;
 
 use crate::exit::Stop;
-use built_in::{BASELINE, BUILT_IN, BuiltIn};
+use built_in::{BASELINE, BUILT_IN, BuiltIn, GZIP};
 
 /// A codec's sources, and what to call it.
 pub struct Start {
@@ -70,11 +70,15 @@ pub fn write_missing(
     let is_folder = config.corpus.path.as_deref().is_some_and(Path::is_dir);
     let start = match named {
         Some(start) => start,
+        None if config.metric.format == Format::Gzip && !config.limits.has_floor() => (&GZIP).into(),
         None if is_folder || config.limits.has_floor() => {
             choice::smallest_within_floors(challenge, watch)?.into()
         }
         None => BASELINE.into(),
     };
+    if config.metric.format == Format::Own && start.name == GZIP.name {
+        return Err(Stop::usage("the codec gzip has no decompressor; add --format gzip"));
+    }
     // Renamed into place, so that an interrupted init leaves no half of a codec to be kept.
     let write = || {
         let staging = tempfile::tempdir_in(&challenge.root)?;

@@ -164,12 +164,15 @@ pub fn overview(overview: &Overview) -> String {
             .map(|bytes| format!("These scores are of {} more bytes, which are held out.\n", commas(bytes))),
     );
     text.extend(overview.against_best_peer().map(|standing| standing + "\n"));
+    text += &super::standings::frontier(&overview.frontier);
     for UnfinishedJob { id, failures, cause, retried } in &overview.unfinished {
         let next = if *retried { "it is retried".into() } else { format!("`arh wait {id}` queues it again") };
         let cause = shorten(cause.lines().next().unwrap_or_default(), CAUSE_BYTES);
         text +=
             &format!("Entry {id}: {failures} of its jobs did not finish, and {next}. The latest: {cause}\n");
     }
+    text.extend(overview.quota.as_ref().map(|quota| format!("Your {quota}\n")));
+    text.extend(overview.opens_at.map(|opens_at| format!("Opening time: {opens_at:.0}\n")));
     text.extend(overview.closes_at.map(|closes_at| format!("Closing time: {closes_at:.0}\n")));
     if overview.rules_changed {
         text += "The rules have changed since this round began; `arh round` starts a new one.\n";

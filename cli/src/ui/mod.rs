@@ -10,6 +10,7 @@ pub mod logging;
 mod progress;
 pub mod result;
 pub mod revocation;
+pub mod standings;
 pub mod table;
 pub mod trial;
 pub mod turns;

@@ -70,6 +70,8 @@ pub fn figures(figures: &Secondary, score: &Primary, remark: &str) -> String {
         row!["  archive", bytes(figures.archive_bytes), compress.unwrap_or_default()],
         row!["  decompressor", bytes(figures.decompressor_bytes), decompress.unwrap_or_default()],
     ];
+    // The format gzip has none.
+    rows.truncate(if figures.decompressor_bytes == Some(0) { 1 } else { 2 });
     rows.extend(figures.compressor_bytes.map(|size| row!["  compressor", commas(size)]));
     rows.push(row![format!("  {}", score.name), bytes(score.value), remark]);
     table("lrl", &rows)

@@ -56,10 +56,14 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         Ok(Written { path: path.display().to_string(), bytes: file.size(), sha256 })
     };
     let written = built.and_then(|built| {
-        let mut files =
-            vec![write("compress", &built.compress, 0o777)?, write("decompress", &built.decompress, 0o777)?];
+        let mut files = Vec::new();
+        for (name, program) in
+            challenge.config.metric.format.programs().iter().zip([&built.compress, &built.decompress])
+        {
+            files.push((*name, write(name, program, 0o777)?));
+        }
         if let Some(model) = &built.model {
-            files.push(write(MODEL_FILE, model, 0o666)?);
+            files.push(("model", write(MODEL_FILE, model, 0o666)?));
         }
         Ok((files, warnings_with_real_paths(&options.sources, &challenge, &built.warnings)))
     });
@@ -70,15 +74,13 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
             }
             // Only a convenience, so a folder that cannot take it is no error.
             let _ = write_editor_flags(&challenge, &options.sources.folder(&challenge), &options.out);
-            let mut document = json!({
-                "outcome": "valid", "failure": null, "compress": files[0], "decompress": files[1], "warnings": warnings
-            });
-            if let Some(model) = files.get(2) {
-                document["model"] = json!(model);
+            let mut document = json!({"outcome": "valid", "failure": null, "warnings": warnings});
+            for (key, file) in &files {
+                document[key] = json!(file);
             }
             context.ui.answer(&document, |_| {
                 let rows: Vec<_> =
-                    files.iter().map(|file| row![file.path, commas(file.bytes), "bytes"]).collect();
+                    files.iter().map(|(_, file)| row![file.path, commas(file.bytes), "bytes"]).collect();
                 table("lrl", &rows)
             });
             Ok(Exit::Good)

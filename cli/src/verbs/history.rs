@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use arh_agents::unattended::{EntrysTurn, RunningTurn};
-use arh_api::{EntryId, EntryView, KeptFile, LogQuery, Overview, Status};
+use arh_api::{EntryId, EntryView, KeptFile, LogQuery, Order, Overview, Status};
 use arh_client::{EntryWithDiff, kept_file};
 use arh_contract::OrHost;
 use arh_grader::ResultFolder;
@@ -33,6 +33,9 @@ pub struct LogOptions {
     /// The verified entries that nothing beats on both size and CPU time
     #[arg(long, conflicts_with_all = ["grep", "status", "author", "before", "limit"])]
     frontier: bool,
+    /// This round's best first, by score, gain or cpu
+    #[arg(long, value_name = "KEY", conflicts_with_all = ["before", "frontier"])]
+    sort: Option<Order>,
 }
 
 #[derive(clap::Args)]
@@ -76,9 +79,17 @@ pub fn status(context: &Context) -> Result<Exit, Stop> {
 }
 
 pub fn log(options: LogOptions, context: &Context) -> Result<Exit, Stop> {
-    let LogOptions { grep, status, author, before, limit, frontier } = options;
-    let entries =
-        context.any_client()?.log(&LogQuery { grep, status, author, tree: None, before, limit, frontier })?;
+    let LogOptions { grep, status, author, before, limit, frontier, sort } = options;
+    let entries = context.any_client()?.log(&LogQuery {
+        grep,
+        status,
+        author,
+        tree: None,
+        before,
+        limit,
+        frontier,
+        sort,
+    })?;
     context.ui.answer(&entries, |entries| entry::log(entries));
     Ok(Exit::Good)
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use arh_api::Client;
 use arh_client::{Folder, LocalClient, Origin};
-use arh_contract::config::{FILE_NAME, MetricName};
+use arh_contract::config::{FILE_NAME, Format, GateMode, Metric, MetricName};
 use arh_contract::speed::Floor;
 use arh_contract::text::commas;
 use arh_contract::{Config, OrHost, Side, Unwatched};
@@ -38,6 +38,12 @@ pub struct Options {
     /// What a score counts [default: archive_bytes with held-out files, else total_bytes]
     #[arg(long, value_name = "NAME", value_parser = metric_name())]
     metric: Option<MetricName>,
+    /// What an archive is: own, for the codec's own decompressor, or gzip [default: own]
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// Accept an entry that is faster too, and not only one that is smaller
+    #[arg(long)]
+    frontier: bool,
     /// Pin the challenge to the built-in 1.5 MB sample, to practise on
     #[arg(long, conflicts_with = "corpus")]
     sample: bool,
@@ -78,10 +84,14 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let server = context.server()?;
     let floors = options.floors();
     let has_own_data = options.corpus.is_some() || options.sample;
-    let has_own_rules = options.metric.is_some() || !floors.is_empty() || options.start.is_some();
+    let has_own_rules = options.metric.is_some()
+        || !floors.is_empty()
+        || options.start.is_some()
+        || options.format.is_some()
+        || options.frontier;
     if server.is_some() && (has_own_data || has_own_rules) {
         return Err(Stop::usage(
-            "--corpus, --sample, --metric, --start and floors make a challenge of your own; unset ARH_SERVER for that",
+            "--corpus, --sample, --metric, --format, --frontier, --start and floors make a challenge of your own; unset ARH_SERVER for that",
         ));
     }
     let named_start = options.start.as_deref().map(|name| Start::named(name, root)).transpose()?;
@@ -94,7 +104,8 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
         server.join(root)?;
     } else if !existed {
         data.iter().try_for_each(|data| data.check_measurable(&floors))?;
-        let rules = template::rules(data.as_ref(), metric(&options, data.as_ref())?, &floors);
+        let mode = if options.frontier { GateMode::Frontier } else { GateMode::Incumbent };
+        let rules = template::rules(data.as_ref(), &metric(&options, data.as_ref())?, mode, &floors);
         Config::parse(&rules).map_err(|reason| Stop::usage(format!("rename the corpus: {reason}")))?;
         fs::create_dir_all(root).or_host(&writing)?;
         data.iter().try_for_each(|data| data.store(root))?;
@@ -104,7 +115,13 @@ pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let pinned = &challenge.config.corpus;
     let has_other_metric = options.metric.is_some_and(|wanted| wanted != challenge.config.metric.name);
     let has_other_floor = floors.iter().any(|(side, wanted)| *wanted != challenge.config.limits.floor(*side));
-    if has_other_metric || has_other_floor || data.is_some_and(|data| !is_pinned(&data, &challenge.config)) {
+    let has_other_track = options.format.is_some_and(|wanted| wanted != challenge.config.metric.format)
+        || (options.frontier && challenge.config.gate.mode != GateMode::Frontier);
+    if has_other_metric
+        || has_other_track
+        || has_other_floor
+        || data.is_some_and(|data| !is_pinned(&data, &challenge.config))
+    {
         let root = root.display();
         return Err(Stop::usage(format!(
             "{root} already holds a challenge on {}, which was kept; name a new folder",
@@ -188,14 +205,19 @@ fn own_data(options: &Options, intake: &Intake, context: &Context) -> Result<Opt
     Ok(Some(default_rules.dataset(&Data::Sample, &context.ui.progress)?.into()))
 }
 
-fn metric(options: &Options, data: Option<&OwnData>) -> Result<MetricName, Stop> {
-    if data.is_some_and(|data| data.held_out.is_some()) {
-        return Ok(options.metric.unwrap_or(MetricName::ArchiveBytes));
+fn metric(options: &Options, data: Option<&OwnData>) -> Result<Metric, Stop> {
+    let format = options.format.unwrap_or_default();
+    if format == Format::Gzip && options.min_decompress_mb_s.is_some() {
+        return Err(Stop::usage("the format gzip has no decompressor, so leave out --min-decompress-mb-s"));
     }
-    let metric = options.metric.unwrap_or_default();
-    if !metric.counts_decompressor() {
+    let has_held_out = data.is_some_and(|data| data.held_out.is_some());
+    let usual =
+        if has_held_out || format == Format::Gzip { MetricName::ArchiveBytes } else { MetricName::default() };
+    let metric = Metric { name: options.metric.unwrap_or(usual), format };
+    if metric.needs_held_out() && !has_held_out {
         return Err(Stop::usage(format!(
-            "the metric {metric} does not count the decompressor, so it needs --held-out, or a folder as the corpus"
+            "the metric {} does not count the decompressor, so it needs --held-out, or a folder as the corpus",
+            metric.name
         )));
     }
     Ok(metric)

@@ -17,6 +17,7 @@ pub mod prune;
 pub mod run;
 pub mod runner;
 pub mod serve;
+pub mod standings;
 pub mod submit;
 pub mod token;
 pub mod trial;
@@ -54,6 +55,7 @@ pub fn dispatch(verb: Verb, context: &Context) -> Result<Exit, Stop> {
         Verb::Status => history::status(context),
         Verb::Log(options) => history::log(options, context),
         Verb::Show(options) => history::show(options, context),
+        Verb::Standings(options) => standings::run(options, context),
         Verb::Checkout(options) => checkout::run(options, context),
         Verb::Rebase(options) => checkout::rebase(options, context),
         Verb::Loop(options) => agents::run_loop(options, context),

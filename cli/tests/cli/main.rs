@@ -21,5 +21,6 @@ mod scoring;
 mod seeing;
 mod service;
 mod start;
+mod track;
 mod training;
 mod wire;

@@ -142,7 +142,7 @@ fn the_script_gives_the_same_bytes_from_the_model() {
     let cache = arh_cache::Cache::locate().unwrap().for_toolchain();
     let toolchain = arh_harness::Toolchain::find(&cache).unwrap().unwrap();
     let tree = arh_contract::Tree::load(&fixture.path("src"), u64::MAX).unwrap();
-    fixture.write("rebuild.sh", arh_harness::rebuild_script(&tree).unwrap());
+    fixture.write("rebuild.sh", arh_harness::rebuild_script(&tree, Default::default()).unwrap());
     fixture.shell("cp bin/model.bin . && mv bin scored && sha256sum scored/*compress >SHA256SUMS").exits(0);
     let mut script = fixture.program("sh");
     script.env("ZIG_GLOBAL_CACHE_DIR", cache.root().join(format!("zig-cache-{}", recipe::ZIG_VERSION)));

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use arh_contract::Tree;
-use arh_gate::{EntryId, Status};
+use arh_gate::{EntryId, Standings, Status};
 
 use crate::error::Result;
 use crate::types::{
@@ -29,6 +29,7 @@ pub trait Client: Send + Sync {
     fn decompressors(&self) -> Result<BTreeSet<String>>;
     /// Writes one of those.
     fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()>;
+    fn standings(&self) -> Result<Standings>;
     fn has_tree(&self, tree_sha256: &str) -> Result<bool>;
 
     fn submit(&self, request: SubmitRequest) -> Result<EntryView>;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use arh_contract::config::MetricName;
 use arh_contract::result::{Host, Secondary};
 use arh_contract::{FailureKind, RunResult};
-use arh_gate::{Entry, EntryId, SettingsChange, Status};
+use arh_gate::{Entry, EntryId, Point, Sample, SettingsChange, Status, time_ratio};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -91,6 +91,9 @@ pub struct Summary {
     pub cpu_s: Option<f64>,
     pub compress_mb_s: Option<f64>,
     pub decompress_mb_s: Option<f64>,
+    /// On a frontier, its CPU time over the baseline's. It is shown where `score` is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_ratio: Option<f64>,
     pub class: Option<String>,
     #[schema(value_type = Option<String>)]
     pub failure: Option<FailureKind>,
@@ -130,6 +133,7 @@ impl From<&Entry> for Summary {
             cpu_s: measured.and_then(|measured| measured.cpu_s()),
             compress_mb_s: measured.and_then(|measured| measured.figures.compress_mb_s),
             decompress_mb_s: measured.and_then(|measured| measured.figures.decompress_mb_s),
+            time_ratio: entry.time_ppm().filter(|_| entry.shows_score()).map(time_ratio),
             class: measured.map(|measured| measured.host.class.clone()),
             failure: error.map(|error| error.kind.into()).or(fault.map(|fault| fault.kind.into())),
             author: entry.submission.author.clone(),
@@ -158,6 +162,12 @@ pub struct EntryView {
     pub incumbent: bool,
     /// In the answer to a submission: the same was sent before, and this is that entry.
     pub repeat: bool,
+    /// In the answer to a participant's submission: what they may still send.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quota: Option<Quota>,
+    /// On a frontier, the runs that its time is the median of, unless they were on held-out files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub time_samples: Vec<Sample>,
     /// Whether the caller may read its sources and files.
     pub readable: bool,
     pub tree_sha256: Option<String>,
@@ -240,6 +250,14 @@ pub struct Overview {
     #[serde(default)]
     pub unfinished: Vec<UnfinishedJob>,
     pub held: Vec<EntryId>,
+    /// Smallest first, if that is the gate's mode.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub frontier: Vec<Point>,
+    /// For a participant who asks with their token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quota: Option<Quota>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opens_at: Option<Timestamp>,
     pub closes_at: Option<Timestamp>,
     /// The number of the latest event.
     pub seq: u64,
@@ -268,6 +286,19 @@ pub struct LogQuery {
     pub limit: Option<u64>,
     /// Only the verified entries that nothing beats on both size and CPU time within a runner class, smallest first.
     pub frontier: bool,
+    /// Not the newest first, but the best by this: of this round's entries that can be compared.
+    #[param(inline)]
+    pub sort: Option<Order>,
+}
+
+/// What entries can be sorted by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Order {
+    Score,
+    Gain,
+    Cpu,
 }
 
 #[derive(Clone, Debug)]
@@ -284,6 +315,29 @@ pub enum KeptFile {
     Decompress,
     /// The items.json of a run on a folder.
     Items,
+}
+
+/// What a participant may still send.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Quota {
+    /// Of `max_daily`.
+    pub daily_left: u64,
+    /// When the oldest submission that counts will be 24 hours old.
+    pub renews_at: Option<Timestamp>,
+    /// Of `max_pending`.
+    pub pending_left: u64,
+    /// Of `max_stored_bytes`.
+    pub stored_bytes_left: u64,
+}
+
+impl std::fmt::Display for Quota {
+    fn fmt(&self, to: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(to, "quota left: {} for the day, {} in the queue", self.daily_left, self.pending_left)?;
+        match self.renews_at.filter(|_| self.daily_left == 0) {
+            Some(at) => write!(to, "; the next is free at {at:.0}"),
+            None => Ok(()),
+        }
+    }
 }
 
 /// An access token, without its secret.
@@ -306,15 +360,6 @@ pub struct Notice {
     pub event: &'static str,
     /// The verdict, for `decided`.
     pub status: Option<Status>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Author {
-    pub name: String,
-    pub gain: u64,
-    pub accepted: u64,
-    /// In all rounds.
-    pub entries: u64,
 }
 
 /// An entry whose latest job did not finish, through no fault of its own.

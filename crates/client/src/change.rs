@@ -96,6 +96,10 @@ fn incumbent_ahead_of(client: &dyn Client, entry: &EntryView) -> Result<Option<E
         return Ok(None);
     }
     let Some(incumbent) = client.incumbents()?.pop() else { return Ok(None) };
+    // Any point of a frontier is a good base, and nobody can merge what they may not read.
+    if incumbent.time_ratio.is_some() || !client.show(incumbent.id)?.readable {
+        return Ok(None);
+    }
     if Lineage::of(client, entry).go_back_to(incumbent.id)? == Some(incumbent.id) {
         return Ok(None);
     }

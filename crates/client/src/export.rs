@@ -53,7 +53,7 @@ pub fn export(
     let mut programs = BTreeMap::from([
         ("scored/compress".to_owned(), codec.compressor().clone()),
         ("scored/decompress".to_owned(), codec.decompressor().clone()),
-        ("rebuild.sh".to_owned(), hold(rebuild_script(&tree)?)?),
+        ("rebuild.sh".to_owned(), hold(rebuild_script(&tree, session.challenge.config.metric.format)?)?),
     ]);
     for (name, direction) in [("compress", Direction::Pack), ("decompress", Direction::Unpack)] {
         let bundle = Bundle { codec: codec.clone(), direction };

@@ -11,6 +11,7 @@ mod lineage;
 mod local;
 mod parent;
 mod rebase;
+pub mod rescore;
 mod session;
 mod showing_private;
 mod shown;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use arh_api::{
     Caller, Client, EntryId, EntryView, Error, HeldOutView, KeptFile, LogQuery, Overview, Result,
-    ReviewDecision, Revocation, RevokeRequest, Sources, Status, SubmitRequest, Summary,
+    ReviewDecision, Revocation, RevokeRequest, Sources, Standings, Status, SubmitRequest, Summary,
 };
 use arh_contract::{OrHost, Tree, Watch};
 use arh_engine::Challenge;
@@ -128,6 +128,10 @@ impl Client for LocalClient {
 
     fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()> {
         self.block_on(self.ledger.copy_decompressor(&self.caller, sha256, to))
+    }
+
+    fn standings(&self) -> Result<Standings> {
+        self.ask(self.ledger.standings())
     }
 
     fn has_tree(&self, tree_sha256: &str) -> Result<bool> {

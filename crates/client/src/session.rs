@@ -23,6 +23,9 @@ impl Session {
         let base = change.choose_base(&*self.client, remarks)?;
         let request = SubmitRequest { content: change.content.clone(), note: note.into(), base };
         let entry = self.client.submit(request)?;
+        if let Some(quota) = &entry.quota {
+            remarks(&quota.to_string());
+        }
         if !change.is_diff()
             && let Err(error) = change.folder.set_parent(&entry, Origin::Submit)
         {

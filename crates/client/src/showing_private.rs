@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use arh_api::{
     Client, EntryId, EntryView, HeldOutView, KeptFile, LogQuery, Overview, Result, ReviewDecision,
-    Revocation, RevokeRequest, Sources, SubmitRequest, Summary,
+    Revocation, RevokeRequest, Sources, Standings, SubmitRequest, Summary,
 };
 use arh_contract::Tree;
 
@@ -85,6 +85,10 @@ impl Client for ShowingPrivate {
 
     fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()> {
         self.0.copy_decompressor(sha256, to)
+    }
+
+    fn standings(&self) -> Result<Standings> {
+        self.0.standings()
     }
 
     fn has_tree(&self, tree_sha256: &str) -> Result<bool> {

@@ -80,13 +80,24 @@ impl Config {
             return Err("[corpus] needs exactly one of `url` and `path`".into());
         }
         let metric = config.metric.name;
-        if config.held_out.is_none() && !metric.counts_decompressor() {
+        if config.held_out.is_none() && config.metric.needs_held_out() {
             return Err(format!(
                 "the metric {metric} needs [held_out]: it does not count the decompressor, which could hold the corpus"
             ));
         }
         if config.held_out.as_ref().is_some_and(|pin| pin.sha256 == config.corpus.sha256) {
             return Err("[held_out] pins the same data as [corpus], which is public".into());
+        }
+        if config.metric.format == Format::Gzip && !config.limits.min_decompress_mb_s.is_none() {
+            return Err("the format gzip has no decompressor, so leave out min_decompress_mb_s".into());
+        }
+        if config
+            .service
+            .opens_at
+            .zip(config.service.closes_at)
+            .is_some_and(|(opens, closes)| opens >= closes)
+        {
+            return Err("in [service], opens_at must be before closes_at".into());
         }
         Ok(config)
     }
@@ -108,6 +119,39 @@ impl Default for Project {
 #[serde(default, deny_unknown_fields)]
 pub struct Metric {
     pub name: MetricName,
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: Format,
+}
+
+/// What an archive is.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Format {
+    /// Whatever the codec's own decompressor reads.
+    #[default]
+    Own,
+    /// One gzip member. There is no decompressor, and an empty file stands for it.
+    Gzip,
+}
+
+impl Format {
+    /// The programs that a codec has. Each is named as its folder is.
+    pub fn programs(self) -> &'static [&'static str] {
+        match self {
+            Self::Own => &["compress", "decompress"],
+            Self::Gzip => &["compress"],
+        }
+    }
+}
+
+impl Metric {
+    /// Whether a decompressor could hold the scored files for free.
+    pub fn needs_held_out(&self) -> bool {
+        self.format == Format::Own && !self.name.counts_decompressor()
+    }
 }
 
 /// Each is a whole number, and less is better.
@@ -297,11 +341,43 @@ pub struct Gate {
     pub epsilon: Decimal,
     #[serde(deserialize_with = "cap")]
     pub k: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub mode: GateMode,
+    /// On a frontier, the share of a point's time that an entry must save to count as faster.
+    #[serde(deserialize_with = "share", skip_serializing_if = "is_default_time_step")]
+    pub time_step: Decimal,
+}
+
+/// What an entry must beat.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum GateMode {
+    /// The smallest entry, on size.
+    #[default]
+    Incumbent,
+    /// Every point of the frontier, on size or on time.
+    Frontier,
+}
+
+fn is_default_time_step(step: &Decimal) -> bool {
+    *step == Gate::default().time_step
+}
+
+/// An older arh refuses a key that it does not know, so a new one is left out while it says nothing.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Default for Gate {
     fn default() -> Self {
-        Self { mmi: Decimal::new(5, 3), epsilon: Decimal::new(5, 2), k: 20 }
+        Self {
+            mmi: Decimal::new(5, 3),
+            epsilon: Decimal::new(5, 2),
+            k: 20,
+            mode: GateMode::default(),
+            time_step: Decimal::new(1, 1),
+        }
     }
 }
 
@@ -394,7 +470,30 @@ pub struct Service {
     #[serde(deserialize_with = "cap", skip_serializing_if = "is_default_max_stored_bytes")]
     pub max_stored_bytes: u64,
     #[serde(deserialize_with = "moment", skip_serializing_if = "Option::is_none")]
+    pub opens_at: Option<Timestamp>,
+    #[serde(deserialize_with = "moment", skip_serializing_if = "Option::is_none")]
     pub closes_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub share: Share,
+}
+
+/// Whose sources others may read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Share {
+    /// Those of every entry that the gate has decided.
+    #[default]
+    All,
+    Accepted,
+    /// Nobody's until `closes_at`, and then as `All`.
+    AfterClose,
+}
+
+impl Service {
+    /// The closing time, if it has passed.
+    pub fn closed_at(&self, now: Timestamp) -> Option<Timestamp> {
+        self.closes_at.filter(|closes_at| *closes_at <= now)
+    }
 }
 
 impl Default for Service {
@@ -404,7 +503,9 @@ impl Default for Service {
             max_pending: 8,
             max_daily: 500,
             max_stored_bytes: 2_000_000_000,
+            opens_at: None,
             closes_at: None,
+            share: Share::default(),
         }
     }
 }

@@ -10,6 +10,12 @@ pub fn signed(count: i64) -> String {
     format!("{}{}", if count > 0 { "+" } else { "" }, commas(count))
 }
 
+/// With three digits that count.
+pub fn ratio(value: f64) -> String {
+    let decimals = (2.0 - value.max(1e-6).log10().floor()).max(0.0) as usize;
+    format!("{value:.decimals$}")
+}
+
 /// Spells out whatever a terminal would obey instead of show. Line breaks and tabs stay.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

@@ -14,6 +14,7 @@ pub mod peers;
 pub mod private;
 mod run;
 pub mod trial;
+mod turns;
 
 pub use arh_grader::Floors;
 pub use arh_harness::slots::set_slots;
@@ -22,3 +23,4 @@ pub use challenge::{Challenge, Data};
 pub use evaluate::{evaluate, score};
 pub use evaluation::{Conclusion, Evaluation, Scored, Stderr};
 pub use job::{Extent, Input, Job, Mode, Reuse, Shortcut, Subject};
+pub use turns::{Timed, Turns};

@@ -9,9 +9,9 @@ use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use arh_contract::{OrHost, Stage, Watch};
-use arh_grader::{Corpus, Decompression};
+use arh_grader::{Corpus, Decoder, Decompression};
 use arh_harness::Compression;
-use arh_sandbox::{Attempt, Blob, Executable};
+use arh_sandbox::{Attempt, Blob};
 
 /// A decompressor that takes the pipe for an empty file could run to its cap. It gets this long after the
 /// compressor's end, and twice the compressor's time.
@@ -42,7 +42,7 @@ pub struct Both {
 }
 
 /// The caller holds two slots.
-pub fn run_both(compression: Compression, decompressor: &Executable, corpus: &Corpus) -> Both {
+pub fn run_both(compression: Compression, decompressor: &Decoder, corpus: &Corpus) -> Both {
     let limits = compression.limits;
     let patience = &Patience { watch: compression.watch, deadline: OnceLock::new() };
     let (reader, mut writer) = match std::io::pipe().or_host("make a pipe") {

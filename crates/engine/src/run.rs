@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use arh_contract::config::Format;
 use arh_contract::wire::Packed;
 use arh_contract::{Failure, FaultKind, HostError, OrHost, RunResult, Side, Usage, Watch};
 use arh_grader::{
@@ -133,12 +134,15 @@ impl Run<'_> {
         let compressor =
             &Executable::check(compress.clone(), Side::Compress)?.traced_if(*mode == Mode::Traced);
         // Checked again later; this spares a long compression that could not count.
-        let decompressor = &admit_decompressor(decompress, limits)?;
+        let format = self.job.challenge.config.metric.format;
+        let decompressor = &admit_decompressor(decompress, limits, format)?;
         self.card.note_compressor(compressor);
 
         // A folder's items keep the cores busy by themselves.
-        let may_overlap =
-            *mode == Mode::Unofficial && matches!(extent, Extent::RoundTrip) && !dataset.is_folder();
+        let may_overlap = *mode == Mode::Unofficial
+            && matches!(extent, Extent::RoundTrip)
+            && !dataset.is_folder()
+            && format == Format::Own;
         let compress_item = |&Turn { content, limits, watch, .. }: &Turn| {
             let compression = Compression { compressor, input: content.file(), limits, watch };
             in_a_slot(watch, || {

@@ -16,6 +16,7 @@ mod policy;
 mod queue;
 mod runner;
 mod slot;
+mod timing;
 
 pub use dispatcher::{DEFAULT_LEASE_S, SHORTEST_LEASE_S, Settings, dispatch};
 pub use runner::run;

@@ -5,19 +5,21 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use arh_contract::config::GateMode;
 use arh_contract::digest::sha256;
 use arh_contract::result::Host;
 use arh_contract::{Failure, Fault, HostError, OrHost, RunResult, Tree, Watch, separate};
 use arh_engine::{
     Built, Challenge, Data, Evaluation, Extent, Floors, Input, Job, Shortcut, Subject, evaluate,
 };
-use arh_gate::{Entry, HeldOutRun, Measurement, Standing};
+use arh_gate::{Entry, Head, HeldOutRun, Measurement, Placing};
 use arh_harness::Variant;
 use arh_ledger::{Ledger, Product, Rivals};
 use arh_sandbox::Blob;
 
 use crate::audit::{AuditJob, Trusted};
 use crate::held_out;
+use crate::timing::TimingJob;
 
 /// Times on a shared machine move by a fifth, so clearly faster means under this share, and by this margin.
 const CLEARLY_FASTER_SHARE: f64 = 0.75;
@@ -49,6 +51,11 @@ impl Measuring<'_> {
         let tree = Arc::new(self.ledger.tree_of(self.entry).await.map_err(HostError::new)?);
         let Run { mut product, own_time } = self.score(tree.clone()).await?;
         if product.measurement.verified {
+            product.measurement = self.time(tree.clone(), product.measurement).await?;
+        }
+        if !product.measurement.verified {
+            product.files.retain(|(hash, _)| product.measurement.items.as_ref() == Some(hash));
+        } else {
             product = self.audit(tree, product, own_time).await?;
         }
         product.measurement.duration_ms = started.elapsed().as_millis() as u64;
@@ -124,6 +131,17 @@ impl Measuring<'_> {
         shortcuts.collect()
     }
 
+    /// Adds the samples that a frontier needs.
+    async fn time(&self, tree: Arc<Tree>, run: Measurement) -> Result<Measurement, HostError> {
+        let head = self.ledger.head().await.map_err(HostError::new)?;
+        if self.entry.is_baseline || arh_gate::placing(&head, self.entry, &run) != Some(Placing::Unclear) {
+            return Ok(run);
+        }
+        let baseline = self.ledger.baseline_tree(&head).await.map_err(HostError::new)?;
+        let job = TimingJob { head, entry: self.entry.clone(), tree, baseline, run };
+        self.blocking(move |challenge, watch| job.run(challenge, watch)).await
+    }
+
     /// The sources are always read. The codec is run only where that could change the incumbent.
     async fn audit(
         &self,
@@ -132,14 +150,15 @@ impl Measuring<'_> {
         spent: Duration,
     ) -> Result<Product, HostError> {
         let config = &self.ledger.challenge().config;
-        let standing = self.ledger.head().await.map_err(HostError::new)?.standing;
+        let head = self.ledger.head().await.map_err(HostError::new)?;
         let is_gated = config.audit.gate && !self.entry.is_baseline;
-        let runs_codec = is_gated && self.could_pass(standing, &product.measurement);
+        let runs_codec = is_gated && self.could_pass(&head, &product.measurement);
         // Such an audit is long, and its runner may die. Any other is given the run only if it fails.
         if runs_codec {
             product = self.keep_run(product).await?;
         }
-        let trusted = self.ledger.nearest_trusted(self.entry).await.map_err(HostError::new)?;
+        let trusted =
+            self.ledger.audit_partner(self.entry, &product.measurement).await.map_err(HostError::new)?;
         let trusted_tree = self.ledger.tree_of(&trusted).await.map_err(HostError::new)?;
         let job = AuditJob {
             entry: self.entry.id,
@@ -161,9 +180,10 @@ impl Measuring<'_> {
     }
 
     /// If that ever changes, the gate asks for a full run.
-    fn could_pass(&self, standing: Option<Standing>, run: &Measurement) -> bool {
-        let passes = |(standing, score)| score <= arh_gate::to_beat(standing, self.entry);
-        self.entry.full_run_wanted || standing.zip(run.score()).is_none_or(passes)
+    fn could_pass(&self, head: &Head, run: &Measurement) -> bool {
+        // On a frontier, the audit needs the entry's time, and that needs the baseline.
+        let is_too_early = head.standing.is_none() && head.mode == GateMode::Incumbent;
+        self.entry.full_run_wanted || is_too_early || arh_gate::passes(head, self.entry, run)
     }
 
     /// Gives it back without the files, which are stored now.
@@ -230,9 +250,6 @@ fn with_held_out(mut product: Product, result: Result<RunResult, Failure>) -> Re
         Err(failure) => HeldOutRun { score: None, failure: Some(failure), result: None },
     };
     product.measurement = product.measurement.with_held_out(run);
-    if !product.measurement.verified {
-        product.files.retain(|(hash, _)| product.measurement.items.as_ref() == Some(hash));
-    }
     Ok(product)
 }
 

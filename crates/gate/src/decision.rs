@@ -1,9 +1,11 @@
 //! What the gate does with the entry at the front of the queue.
 
+use arh_contract::config::GateMode;
 use arh_contract::text::commas;
 
 use crate::entry::Entry;
 use crate::event::{Change, EntryId};
+use crate::frontier::{Placing, Point, Rival, place};
 use crate::head::Head;
 use crate::measurement::Measurement;
 use crate::standing::Standing;
@@ -21,8 +23,8 @@ pub struct Origins {
     /// Only where the entry was run on held-out files.
     pub incumbents_public_score: Option<u64>,
     // The rest matters only for an entry that [`passes`].
-    /// Its nearest accepted ancestor, or else the baseline.
-    pub nearest_trusted: EntryId,
+    /// The entry that its audit should compare it with.
+    pub audit_partner: EntryId,
     /// Earlier entries with the same sources or executables, oldest first.
     pub twins: Vec<Entry>,
     /// Held, rejected or revoked entries of whose changes it keeps a real part.
@@ -48,8 +50,32 @@ pub fn to_beat(standing: Standing, entry: &Entry) -> u64 {
     }
 }
 
-pub fn passes(standing: Standing, entry: &Entry) -> bool {
-    entry.score().is_some_and(|score| score <= to_beat(standing, entry))
+/// Whether `run` of the entry would be accepted now, unless it is held. False until the baseline is measured.
+pub fn passes(head: &Head, entry: &Entry, run: &Measurement) -> bool {
+    let Some((standing, score)) = head.standing.zip(run.score()) else { return false };
+    match placing(head, entry, run) {
+        Some(placing) => placing == Placing::Joins,
+        None => score <= to_beat(standing, entry),
+    }
+}
+
+/// How `run` of the entry stands against the frontier. `None` if there is none, or no score.
+pub fn placing(head: &Head, entry: &Entry, run: &Measurement) -> Option<Placing> {
+    let (standing, score) = head.standing.zip(run.score()).filter(|_| head.mode == GateMode::Frontier)?;
+    let Some(timing) = run.timing.as_ref().filter(|timing| timing.baseline == head.baseline) else {
+        return Some(Placing::Unclear);
+    };
+    let gate = &entry.submission.gate;
+    let is_as_small =
+        |point: &&Point| score > to_beat(Standing { incumbent: point.score, ..standing }, entry);
+    let rival = head.frontier.points().iter().rfind(is_as_small);
+    Some(place(timing, rival.map(|point| Rival::new(*point, gate, entry.has_won())), gate))
+}
+
+/// What the audit compares a run that joins the frontier with: the nearest point that is no slower, or else the fastest.
+pub fn audit_partner(head: &Head, entry: &Entry, run: &Measurement) -> Option<Point> {
+    let time_ppm = run.timing.as_ref().filter(|_| passes(head, entry, run))?.time()?;
+    head.frontier.no_slower_than(time_ppm).or(head.frontier.points().last().copied())
 }
 
 /// The next event for an entry that [`is_decidable`]. `unit` is the score's, such as `bytes`.
@@ -75,11 +101,20 @@ pub fn decide(head: &Head, entry: &Entry, origins: &Origins, unit: &str) -> Chan
 
     let gain = standing.gain(score);
     let wording = Wording::new(measured, origins.incumbents_public_score, gain, head.incumbent, unit);
-    let difference = wording.of_winner();
-    if !passes(standing, entry) {
-        let needed = standing.least_gain(&entry.submission.gate);
-        return verdict(Status::NotImproved, wording.of_miss(needed), Some(gain));
+    let gate = &entry.submission.gate;
+    match placing(head, entry, measured) {
+        Some(Placing::Unclear) => return Change::FullRunWanted,
+        Some(Placing::BeatenBy(rival)) => {
+            let beside = Standing { incumbent: rival.point.score, ..standing };
+            let reason = wording.of_beaten(rival, beside.gain(score), beside.least_gain(gate));
+            return verdict(Status::NotImproved, reason, Some(gain));
+        }
+        None if !passes(head, entry, measured) => {
+            return verdict(Status::NotImproved, wording.of_miss(standing.least_gain(gate)), Some(gain));
+        }
+        _ => {}
     }
+    let difference = wording.of_winner();
     if !measured.is_full() {
         return Change::FullRunWanted;
     }
@@ -87,7 +122,7 @@ pub fn decide(head: &Head, entry: &Entry, origins: &Origins, unit: &str) -> Chan
         return verdict(Status::Accepted, format!("{difference}; approved by the owner"), Some(gain));
     }
     // Its base may have been accepted, or revoked, since its job ran. A verdict must not depend on such timing.
-    if measured.audited_beside.is_some_and(|beside| beside != origins.nearest_trusted) {
+    if measured.audited_beside.is_some_and(|beside| beside != origins.audit_partner) {
         return Change::FullRunWanted;
     }
 
@@ -95,7 +130,7 @@ pub fn decide(head: &Head, entry: &Entry, origins: &Origins, unit: &str) -> Chan
     // What has won once is not held for a gain that only a revocation made large.
     if !entry.has_won() {
         let (k, most) = (entry.submission.gate.k, standing.most_gain(&entry.submission.gate));
-        if gain.unsigned_abs() > most {
+        if gain > 0 && gain.unsigned_abs() > most {
             doubts.push(format!("that is over {k} steps ({} {unit})", commas(most)));
         }
         doubts.extend(uncleared_origin(entry, origins));

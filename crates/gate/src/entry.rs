@@ -1,14 +1,17 @@
 use std::collections::BTreeSet;
 
 use arh_contract::HostError;
+use arh_contract::config::GateMode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Change, EntryId, Event, Submission};
+use crate::frontier::Point;
 use crate::measurement::Measurement;
 use crate::position::Position;
 use crate::settings::SettingsChange;
 use crate::status::Status;
+use crate::timing::BASELINE_TIME;
 
 /// The owner's approval of a held entry, or sign-off of an accepted one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +20,20 @@ pub struct Review {
     pub reason: String,
     /// Where in the gate's order it counts.
     pub position: Position,
+}
+
+/// A gain or a near miss in one round.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RoundResult {
+    pub round: u64,
+    pub position: Position,
+    /// Its time is 0 where time does not count.
+    pub point: Point,
+    /// If `point` is of held-out files: the score and the CPU seconds on the public ones.
+    pub public: Option<(u64, f64)>,
+    pub is_accepted: bool,
+    /// Whether it may stand as its author's best.
+    pub is_shown: bool,
 }
 
 /// What a revocation replaced.
@@ -71,6 +88,9 @@ pub struct Entry {
     /// The entry that holds its change merged with the incumbent that it was judged against.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follow_up: Option<EntryId>,
+    /// In the rounds that it was carried out of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) earlier_results: Vec<RoundResult>,
     /// Those that came after it, and before the next entry.
     pub settings_changes: Vec<SettingsChange>,
 }
@@ -117,6 +137,7 @@ impl Entry {
             revoked_for: Vec::new(),
             before_revocation: None,
             follow_up: None,
+            earlier_results: Vec::new(),
             settings_changes: Vec::new(),
         }
     }
@@ -124,7 +145,8 @@ impl Entry {
     fn apply(&mut self, event: &Event) {
         match &event.change {
             Change::Submitted(_) | Change::Restored { .. } => {}
-            Change::RoundBegan { round, .. } => {
+            Change::RoundBegan { round, mode, .. } => {
+                self.submission.gate.mode = *mode;
                 self.submission.round = *round;
                 self.is_baseline = true;
                 self.full_run_wanted = true;
@@ -171,6 +193,7 @@ impl Entry {
             }
             Change::SignedOff { by, reason } => self.review(by, reason),
             Change::Requeued { round, turn, keeps_measurement } => {
+                self.earlier_results.extend(self.result().filter(|result| result.round != *round));
                 self.submission.round = *round;
                 self.requeue(queued_at(event, *turn), *keeps_measurement);
             }
@@ -285,6 +308,29 @@ impl Entry {
 
     pub fn score(&self) -> Option<u64> {
         self.measurement.as_ref()?.score()
+    }
+
+    /// On a frontier, its CPU time in millionths of the baseline's.
+    pub fn time_ppm(&self) -> Option<u64> {
+        if self.is_baseline {
+            return (self.submission.gate.mode == GateMode::Frontier).then_some(BASELINE_TIME);
+        }
+        self.measurement.as_ref()?.timing.as_ref()?.time()
+    }
+
+    pub(crate) fn result(&self) -> Option<RoundResult> {
+        let is_accepted = self.status == Status::Accepted;
+        let is_miss = self.status == Status::NotImproved && !self.is_uncleared();
+        let measured = self.measurement.as_ref().filter(|_| is_accepted || is_miss)?;
+        let public = measured.public_score().zip(measured.cpu_s());
+        Some(RoundResult {
+            round: self.submission.round,
+            position: self.position,
+            point: Point { id: self.id, score: self.score()?, time_ppm: self.time_ppm().unwrap_or(0) },
+            public: public.filter(|_| measured.held_out.is_some()),
+            is_accepted,
+            is_shown: self.ranks() && self.shows_score(),
+        })
     }
 
     /// Whether anyone may know its score and its gain. A gate that showed every held-out score would be trained on.

@@ -1,5 +1,5 @@
 use arh_contract::HostError;
-use arh_contract::config::Gate;
+use arh_contract::config::{Gate, GateMode};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,8 @@ pub enum Change {
         fingerprint: String,
         #[serde(default)]
         settings: Settings,
+        #[serde(default)]
+        mode: GateMode,
     },
     /// `[gate]` or `[audit]` changed while this was the latest entry.
     SettingsChanged {
@@ -93,7 +95,7 @@ pub enum Change {
     Reopened {
         position: Position,
     },
-    /// The gate is played again from a point at which this entry was the incumbent.
+    /// The gate is played again from a point at which this entry was the incumbent, or on the frontier.
     Restored {
         #[serde(alias = "total_bytes")]
         score: u64,

@@ -1,8 +1,10 @@
+use arh_contract::config::GateMode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::Entry;
 use crate::event::{Change, EntryId, Event};
+use crate::frontier::{Frontier, Point};
 use crate::position::Position;
 use crate::settings::Settings;
 use crate::standing::Standing;
@@ -17,11 +19,14 @@ pub struct Head {
     pub round: u64,
     pub fingerprint: String,
     pub settings: Settings,
+    pub mode: GateMode,
     pub baseline: EntryId,
     /// The baseline, until that is beaten.
     pub incumbent: EntryId,
     /// `None` until the baseline is measured and valid.
     pub standing: Option<Standing>,
+    /// Empty unless that is the mode.
+    pub frontier: Frontier,
     pub round_has_results: bool,
     /// The furthest that the gate has come. All that is queued from now on comes after it.
     pub reached: Position,
@@ -35,7 +40,9 @@ impl Head {
         self.seq = event.seq;
         match &event.change {
             Change::Submitted(_) => self.entries += 1,
-            Change::RoundBegan { round, fingerprint, settings } => {
+            Change::RoundBegan { round, fingerprint, settings, mode } => {
+                self.mode = *mode;
+                self.frontier = Frontier::default();
                 self.round = *round;
                 self.fingerprint = fingerprint.clone();
                 self.settings = settings.clone();
@@ -59,12 +66,25 @@ impl Head {
                     self.reached = self.reached.max(entry.own_position);
                 }
                 if let (Status::Accepted, Some(score)) = (status, entry.score()) {
-                    self.set_incumbent(entry.id, score);
+                    self.accept(entry, score);
                 }
             }
-            Change::Restored { score } => self.set_incumbent(entry.id, *score),
+            Change::Restored { score } => self.accept(entry, *score),
             _ => {}
         }
+    }
+
+    /// A frontier begins anew with its baseline, and its smallest point is the incumbent.
+    pub(crate) fn accept(&mut self, entry: &Entry, score: u64) {
+        let (GateMode::Frontier, Some(time_ppm)) = (self.mode, entry.time_ppm()) else {
+            return self.set_incumbent(entry.id, score);
+        };
+        if entry.is_baseline {
+            self.frontier = Frontier::default();
+        }
+        self.frontier.add(Point { id: entry.id, score, time_ppm });
+        let smallest = self.frontier.points()[0];
+        self.set_incumbent(smallest.id, smallest.score);
     }
 
     fn set_incumbent(&mut self, id: EntryId, score: u64) {

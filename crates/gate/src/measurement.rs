@@ -2,6 +2,8 @@ use arh_contract::result::{Host, Secondary};
 use arh_contract::{Failure, Fault, FaultKind};
 use serde::{Deserialize, Serialize};
 
+use crate::timing::Timing;
+
 /// What a job found out. Unless `verified`, the decompressor failed or was never run.
 ///
 /// All but `held_out` is of the public files.
@@ -26,6 +28,9 @@ pub struct Measurement {
     pub audit_skipped_runs: bool,
     /// The entry that the audit compared it with.
     pub audited_beside: Option<u64>,
+    /// Only on a frontier.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
     pub duration_ms: u64,
     // Hashes of stored files.
     pub result: Option<String>,
@@ -64,6 +69,7 @@ impl Measurement {
             new_findings: None,
             audit_skipped_runs: false,
             audited_beside: None,
+            timing: None,
             duration_ms: 0,
             result: None,
             audit: None,

@@ -2,12 +2,16 @@
 //!
 //! Each function takes the whole history's entries, in the order of their ids.
 
-use crate::decision::passes;
+use std::cmp::Reverse;
+
+use arh_contract::config::GateMode;
+
+use crate::decision::{passes, placing};
 use crate::entry::Entry;
 use crate::event::{Change, EntryId};
+use crate::frontier::Placing;
 use crate::head::Head;
 use crate::position::Position;
-use crate::standing::Standing;
 use crate::status::Status;
 
 /// Of an earlier round, how many near misses whose decompressors never ran are measured again.
@@ -58,6 +62,10 @@ pub fn after_reinstating(head: &Head, entries: &[Entry], returned: &[Entry]) -> 
     let earlier_incumbents = judged.filter(|entry| {
         entry.status == Status::Accepted && (first_round..head.round).contains(&entry.submission.round)
     });
+    if head.mode == GateMode::Frontier {
+        let carried = earlier_incumbents.filter(|entry| !entry.is_baseline).map(|entry| entry.id).collect();
+        return Recovery { replay: replay(head, entries, from), new_baseline: None, carried };
+    }
     let last =
         earlier_incumbents.max_by_key(|entry| gate_order(entry)).map(|entry| original(entries, entry.id));
 
@@ -86,22 +94,36 @@ fn in_round<'a>(entries: impl IntoIterator<Item = &'a Entry>, round: u64) -> imp
     entries.into_iter().filter(move |entry| entry.submission.round == round)
 }
 
-/// Puts back the incumbent of the moment before `from`, and reopens each later decision that could now differ.
+/// Puts back the incumbent or the frontier of the moment before `from`, and reopens each later decision that could now differ.
 fn replay(head: &Head, entries: &[Entry], from: Option<Position>) -> Vec<(EntryId, Change)> {
     let (Some(from), Some(standing)) = (from, head.standing) else { return Vec::new() };
     let judged = in_round(entries, head.round).filter(|entry| entry.status.is_judged());
     let (before, later): (Vec<_>, Vec<_>) = judged.partition(|entry| entry.position < from);
-    let incumbents = before.into_iter().filter(|entry| entry.status == Status::Accepted);
-    let incumbent = incumbents.max_by_key(|entry| entry.position).unwrap_or(&entries[head.baseline as usize]);
-    let then = Standing { incumbent: incumbent.score().unwrap_or(standing.baseline), ..standing };
+    let mut restored = vec![&entries[head.baseline as usize]];
+    restored
+        .extend(before.into_iter().filter(|entry| entry.status == Status::Accepted && !entry.is_baseline));
+    restored[1..].sort_by_key(|entry| entry.position);
+    if head.mode == GateMode::Incumbent {
+        restored.drain(..restored.len() - 1);
+    }
+    let mut then = head.clone();
+    let mut events = Vec::new();
+    for entry in restored {
+        let score = entry.score().unwrap_or(standing.baseline);
+        then.accept(entry, score);
+        events.push((entry.id, Change::Restored { score }));
+    }
 
-    // The incumbent only gets better, so what cannot pass now never will.
-    let could_differ = |entry: &&Entry| entry.status != Status::NotImproved || passes(then, entry);
+    // The gate only gets harder, so what cannot pass now never will.
+    let could_pass = |entry: &Entry| {
+        let may = |run| passes(&then, entry, run) || placing(&then, entry, run) == Some(Placing::Unclear);
+        entry.measurement.as_ref().is_some_and(may)
+    };
+    let could_differ = |entry: &&Entry| entry.status != Status::NotImproved || could_pass(entry);
     let reopen = |entry: &Entry| {
         let position = if entry.own_position >= from { entry.own_position } else { entry.position };
         (entry.id, Change::Reopened { position })
     };
-    let mut events = vec![(incumbent.id, Change::Restored { score: then.incumbent })];
     events.extend(later.into_iter().filter(could_differ).map(reopen));
     events
 }
@@ -112,7 +134,8 @@ fn restart(head: &Head, entries: &[Entry]) -> Recovery {
     let incumbents = entries
         .iter()
         .filter(|entry| entry.status == Status::Accepted && entry.submission.round < head.round);
-    let baseline = incumbents.max_by_key(|entry| gate_order(entry)).unwrap_or(&entries[0]);
+    let latest_and_smallest = |entry: &&Entry| (entry.submission.round, Reverse(entry.score()));
+    let baseline = incumbents.max_by_key(latest_and_smallest).unwrap_or(&entries[0]);
     let earlier_rounds = baseline.submission.round..head.round;
     let mut carried: Vec<EntryId> =
         earlier_rounds.flat_map(|round| best_misses(entries, round, baseline)).collect();

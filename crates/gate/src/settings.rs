@@ -27,7 +27,7 @@ pub struct SettingsChange {
 impl Settings {
     pub fn of(config: &Config) -> Self {
         // Each key is named, so that a new one cannot be left out unnoticed.
-        let Gate { mmi, epsilon, k } = config.gate;
+        let Gate { mmi, epsilon, k, mode, time_step } = config.gate;
         let Audit {
             gate,
             unrelated,
@@ -43,6 +43,8 @@ impl Settings {
             ("gate.mmi", mmi.normalize().to_string()),
             ("gate.epsilon", epsilon.normalize().to_string()),
             ("gate.k", k.to_string()),
+            ("gate.mode", mode.to_string()),
+            ("gate.time_step", time_step.normalize().to_string()),
             ("audit.gate", gate.to_string()),
             ("audit.unrelated", describe_sets(unrelated)),
             ("audit.private", describe_sets(private)),

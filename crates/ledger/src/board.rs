@@ -1,9 +1,10 @@
 //! What anyone who follows the challenge may ask. None of it writes, and none of it shows sources.
 
 use arh_api::{
-    Author, BestPeer, EntryId, Error, LogQuery, Notice, Overview, PeerStanding, Result, Status, Summary,
+    BestPeer, EntryId, Error, LogQuery, Notice, Overview, PeerStanding, Result, Status, Summary,
     UnfinishedJob,
 };
+use arh_contract::config::GateMode;
 use arh_engine::peers;
 use arh_gate::{Change, Entry, Event, Head, MAX_ERRORS};
 use arh_store::Tx;
@@ -47,6 +48,9 @@ impl Ledger {
             queue: summaries(queue),
             unfinished,
             held: tx.ids_with_status(Status::Held).await?,
+            frontier: head.frontier.points().to_vec(),
+            quota: None,
+            opens_at: config.service.opens_at,
             closes_at: config.service.closes_at,
             seq: head.seq,
             fingerprint: head.fingerprint,
@@ -73,13 +77,27 @@ impl Ledger {
         }
         let mut tx = self.store.read().await?;
         let entries = match query.frontier {
+            true if tx.head.mode == GateMode::Frontier => {
+                let mut entries = Vec::new();
+                for point in tx.head.frontier.clone().points() {
+                    entries.push(tx.entry(point.id).await?);
+                }
+                entries
+            }
             true => tx.frontier().await?,
+            // An order would give away held-out scores.
+            false if query.sort.is_some() && self.challenge.config.held_out.is_some() => {
+                let accepted = LogQuery { status: Some(Status::Accepted), ..query.clone() };
+                let mut entries = tx.search(&accepted, query.limit.unwrap_or(PAGE)).await?;
+                entries.retain(|entry| query.status.is_none_or(|status| status == entry.status));
+                entries
+            }
             false => tx.search(query, query.limit.unwrap_or(PAGE)).await?,
         };
         Ok(summaries(entries))
     }
 
-    /// Every round's incumbents, in the order in which they took over.
+    /// Every round's incumbents, or points of its frontier, in the order in which they took over.
     pub async fn incumbents(&self) -> Result<Vec<Summary>> {
         self.store.read().await?.incumbents().await.map(summaries)
     }
@@ -129,11 +147,6 @@ impl Ledger {
     /// How many entries have each status that any has.
     pub async fn status_counts(&self) -> Result<Vec<(String, u64)>> {
         self.store.read().await?.status_counts().await
-    }
-
-    /// By what they gained in this round, most first.
-    pub async fn leading_authors(&self, limit: u64) -> Result<Vec<Author>> {
-        self.store.read().await?.leading_authors(limit).await
     }
 
     /// The newest of this round's verified entries on the challenge's runner class, so their times compare.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 
 use arh_api::{Caller, Error, Result};
+use arh_contract::config::Share;
 use arh_store::Tx;
 
 use crate::ledger::Ledger;
@@ -12,7 +13,7 @@ use crate::visibility::hidden_source;
 impl Ledger {
     /// Their hashes, as far as the caller may read them.
     pub async fn decompressors(&self, caller: &Caller) -> Result<BTreeSet<String>> {
-        readable_decompressors(&mut self.store.read().await?, caller).await
+        readable_decompressors(&mut self.store.read().await?, caller, self.share()).await
     }
 
     /// Writes one of [`Ledger::decompressors`].
@@ -23,17 +24,17 @@ impl Ledger {
         to: &mut (impl Write + ?Sized),
     ) -> Result<()> {
         let mut tx = self.store.read().await?;
-        if !readable_decompressors(&mut tx, caller).await?.contains(sha256) {
+        if !readable_decompressors(&mut tx, caller, self.share()).await?.contains(sha256) {
             return Err(Error::NotFound("no incumbent had that decompressor".into()));
         }
         tx.copy_file(sha256, to).await
     }
 }
 
-async fn readable_decompressors(tx: &mut Tx, caller: &Caller) -> Result<BTreeSet<String>> {
+async fn readable_decompressors(tx: &mut Tx, caller: &Caller, share: Share) -> Result<BTreeSet<String>> {
     let mut hashes = BTreeSet::new();
     for entry in tx.ever_accepted().await? {
-        if hidden_source(tx, &entry, caller).await?.is_none() {
+        if hidden_source(tx, &entry, caller, share).await?.is_none() {
             hashes.extend(entry.accepted_decompressors);
         }
     }

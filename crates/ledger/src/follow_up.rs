@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use arh_api::{Caller, Content, EntryId, Result, Role, Status};
+use arh_contract::config::GateMode;
 use arh_contract::{OrHost, Tree};
 use arh_gate::{Change, Entry, Submission};
 use arh_store::{Tx, Upload};
@@ -26,7 +27,10 @@ impl Ledger {
     /// Queues the follow-up of an entry that was just judged against `rival`, if it has one. That is in the
     /// verdict's own write, so whoever sees the verdict sees the follow-up.
     pub(crate) async fn follow_up(&self, tx: &mut Tx, entry: &Entry, rival: EntryId) -> Result<()> {
-        if !matches!(entry.status, Status::Accepted | Status::NotImproved) {
+        // On a frontier, a base that is not the incumbent has not been beaten.
+        if tx.head.mode == GateMode::Frontier
+            || !matches!(entry.status, Status::Accepted | Status::NotImproved)
+        {
             return Ok(());
         }
         let Some(tree) = self.merged(tx, entry, rival).await? else { return Ok(()) };
@@ -65,7 +69,7 @@ impl Ledger {
         }
         let author = Caller { name: entry.submission.author.clone(), role: Role::Agent };
         for source in [&start, &rival] {
-            if hidden_source(tx, source, &author).await?.is_some() {
+            if hidden_source(tx, source, &author, self.share()).await?.is_some() {
                 return Ok(None);
             }
         }

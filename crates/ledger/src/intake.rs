@@ -1,6 +1,7 @@
 //! Takes a submission in, or refuses it, before anything is built.
 
 use arh_api::{Caller, Content, EntryView, Error, Result, Status, SubmitRequest};
+use arh_contract::config::Share;
 use arh_contract::digest::sha256;
 use arh_contract::text::{printable, shorten};
 use arh_contract::tree::Listing;
@@ -11,7 +12,7 @@ use arh_store::{Tx, Upload};
 use crate::ledger::Ledger;
 use crate::owner::clean_note;
 use crate::submitted_tree::new_tree;
-use crate::visibility::check_readable;
+use crate::visibility::{check_readable, starting_point};
 use crate::waiting::next_turn;
 
 const MAX_REASON_BYTES: usize = 4000;
@@ -29,7 +30,7 @@ impl Ledger {
         };
 
         let mut tx = self.store.read().await?;
-        let base = readable_base(&mut tx, caller, &request).await?;
+        let base = readable_base(&mut tx, caller, &request, self.share()).await?;
         if let Some(diff) = &diff {
             if let Some(earlier) = self.resent_diff(&mut tx, diff, &base, request.base.is_none()).await? {
                 drop(tx);
@@ -166,14 +167,17 @@ impl Ledger {
     }
 }
 
-async fn readable_base(tx: &mut Tx, caller: &Caller, request: &SubmitRequest) -> Result<Entry> {
-    let base = tx.entry(request.base.unwrap_or(tx.head.incumbent)).await?;
+async fn readable_base(tx: &mut Tx, caller: &Caller, request: &SubmitRequest, share: Share) -> Result<Entry> {
+    let base = match request.base {
+        Some(id) => tx.entry(id).await?,
+        None => starting_point(tx, caller, share).await?,
+    };
     if base.submission.tree.is_none() {
         return Err(Error::Conflict(format!(
             "entry {} was refused, so nothing can be built on it; start from the incumbent with `arh checkout`",
             base.id
         )));
     }
-    check_readable(tx, &base, caller).await?;
+    check_readable(tx, &base, caller, share).await?;
     Ok(base)
 }

@@ -5,13 +5,14 @@
 use std::fs::File;
 
 use arh_api::{EntryId, Error, Result, Status};
+use arh_contract::config::GateMode;
 use arh_contract::digest::sha256;
 use arh_contract::{HostError, RunResult, Tree};
-use arh_gate::{Change, Entry, Measurement, Standing};
+use arh_gate::{Change, Entry, Head, Measurement, Standing};
 use arh_store::{Pace, Upload};
 
 use crate::ledger::Ledger;
-use crate::origins::nearest_trusted;
+use crate::origins::audit_partner;
 
 /// A measurement, and the files that it names by their hashes and that are not stored yet.
 pub struct Product {
@@ -81,6 +82,12 @@ impl Ledger {
         self.store.despite_outages(|| async { self.store.read().await?.tree_of(entry).await }).await
     }
 
+    /// The sources of a round's baseline.
+    pub async fn baseline_tree(&self, head: &Head) -> Result<Tree> {
+        let baseline = || async { self.store.read().await?.entry(head.baseline).await };
+        self.tree_of(&self.store.despite_outages(baseline).await?).await
+    }
+
     /// A run of the same executables under the same rules, which would end the same way again.
     pub async fn known_run(&self, started: &Entry, programs: &str) -> Result<Option<Measurement>> {
         self.store.despite_outages(|| self.find_known_run(started, programs)).await
@@ -106,22 +113,24 @@ impl Ledger {
         Ok(Some(Measurement { reused_from: (first != started.id).then_some(first), ..run.without_audit() }))
     }
 
-    /// `None` until the round's baseline is measured.
+    /// `None` until the round's baseline is measured, and on a frontier, where any entry may count.
     pub async fn rivals(&self) -> Result<Option<Rivals>> {
         self.store.despite_outages(|| self.find_rivals()).await
     }
 
     async fn find_rivals(&self) -> Result<Option<Rivals>> {
         let mut tx = self.store.read().await?;
-        let Some(standing) = tx.head.standing else { return Ok(None) };
+        let Some(standing) = tx.head.standing.filter(|_| tx.head.mode == GateMode::Incumbent) else {
+            return Ok(None);
+        };
         let frontier = tx.compression_frontier(&self.challenge.config.runner.class).await?;
         Ok(Some(Rivals { standing, frontier }))
     }
 
     /// The entry that its audit compares it with.
-    pub async fn nearest_trusted(&self, entry: &Entry) -> Result<Entry> {
+    pub async fn audit_partner(&self, entry: &Entry, run: &Measurement) -> Result<Entry> {
         self.store
-            .despite_outages(|| async { nearest_trusted(&mut self.store.read().await?, entry).await })
+            .despite_outages(|| async { audit_partner(&mut self.store.read().await?, entry, run).await })
             .await
     }
 

@@ -18,6 +18,7 @@ mod review;
 mod revocation;
 mod rounds;
 mod shared;
+mod standings;
 mod submitted_tree;
 mod tokens;
 mod views;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use arh_api::{EntryId, Result, Status};
 use arh_contract::Tree;
-use arh_gate::{Additions, Entry, Origins};
+use arh_gate::{Additions, Entry, Measurement, Origins};
 use arh_store::Tx;
 
 /// Of an author's private entries, how many are looked for in a new one. Those that it is built on always count.
@@ -17,12 +17,20 @@ pub async fn origins(tx: &mut Tx, entry: &Entry) -> Result<Origins> {
         let incumbent = tx.entry(tx.head.incumbent).await?;
         origins.incumbents_public_score = incumbent.measurement.and_then(|measured| measured.public_score());
     }
-    if tx.head.standing.is_some_and(|standing| arh_gate::passes(standing, entry)) {
-        origins.nearest_trusted = nearest_trusted(tx, entry).await?.id;
+    if let Some(run) = entry.measurement.as_ref().filter(|run| arh_gate::passes(&tx.head, entry, run)) {
+        origins.audit_partner = audit_partner(tx, entry, run).await?.id;
         origins.twins = tx.twins(entry).await?;
         origins.kept_changes = kept_changes(tx, entry).await?;
     }
     Ok(origins)
+}
+
+/// The entry that the audit compares `run` of this one with.
+pub async fn audit_partner(tx: &mut Tx, entry: &Entry, run: &Measurement) -> Result<Entry> {
+    match arh_gate::audit_partner(&tx.head, entry, run) {
+        Some(point) => tx.entry(point.id).await,
+        None => nearest_trusted(tx, entry).await,
+    }
 }
 
 /// Not simply its base: nobody has cleared what an entry that was never accepted brought in.

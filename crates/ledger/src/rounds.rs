@@ -1,6 +1,7 @@
 //! Rounds: results under different rules are never compared.
 
 use arh_api::{Caller, EntryId, EntryView, Error, Result, Status};
+use arh_contract::config::GateMode;
 use arh_contract::{RunResult, Tree};
 use arh_gate::{Change, Entry, Head, Settings, Submission};
 use arh_store::{Tx, Upload};
@@ -56,9 +57,21 @@ impl Ledger {
         let mut tx = self.write_decided().await?;
         let is_sound = tx.head.fingerprint == self.challenge.fingerprint() && tx.head.standing.is_some();
         let incumbent = tx.entry(tx.head.incumbent).await?;
+        let mut carried = Vec::new();
         let start = match sources {
             None if is_sound => {
                 return Err(Error::Conflict("the rules have not changed since this round began".into()));
+            }
+            // The same baseline keeps times comparable, and the points compete again beside it.
+            None if tx.head.mode == GateMode::Frontier
+                && self.challenge.config.gate.mode == GateMode::Frontier =>
+            {
+                let baseline = tx.entry(tx.head.baseline).await?;
+                carried.extend(
+                    tx.head.frontier.points().iter().map(|point| point.id).filter(|id| *id != baseline.id),
+                );
+                carried.sort_unstable();
+                Start::from_entry(&mut tx, &baseline, note).await?
             }
             None => Start::from_entry(&mut tx, &incumbent, note).await?,
             Some(tree) => match tx.first_with_tree(&tree.listing().name).await? {
@@ -71,7 +84,7 @@ impl Ledger {
                 }
             },
         };
-        let id = self.begin_round(&mut tx, start, &[]).await?;
+        let id = self.begin_round(&mut tx, start, &carried).await?;
         self.conclude(tx, caller, id).await
     }
 
@@ -161,6 +174,7 @@ impl Ledger {
             let then: Option<RunResult> = tx.document(result.as_deref()).await?;
             let what = match then.and_then(|result| result.corpus_sha256) {
                 Some(corpus) if corpus != self.challenge.config.corpus.sha256 => "the corpus has changed",
+                _ if tx.head.mode != self.challenge.config.gate.mode => "the gate's mode has changed",
                 _ => {
                     "[limits], [metric] or [held_out] has changed, or an upgrade of arh has changed its compiler, flags or sandbox,"
                 }
@@ -186,6 +200,11 @@ impl Ledger {
 
     fn round_began(&self, round: u64) -> Change {
         let settings = Settings::of(&self.challenge.config);
-        Change::RoundBegan { round, fingerprint: self.challenge.fingerprint(), settings }
+        Change::RoundBegan {
+            round,
+            fingerprint: self.challenge.fingerprint(),
+            settings,
+            mode: self.challenge.config.gate.mode,
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::io::Write;
 use arh_api::{
     Caller, EntryId, EntryView, Error, HeldOutView, KeptFile, QueuePlace, Result, Sources, Status,
 };
+use arh_contract::config::Share;
 use arh_contract::{OrHost, Tree};
 use arh_gate::{Entry, Event, Head};
 use arh_store::Tx;
@@ -13,7 +14,7 @@ use jiff::Timestamp;
 use crate::board::SHORT_LIST;
 use crate::ledger::Ledger;
 use crate::origins::nearest_trusted;
-use crate::visibility::{check_readable, hidden_source};
+use crate::visibility::{check_readable, hidden_source, starting_point};
 
 impl Ledger {
     /// The raw history, for the owner's eyes: it holds what [`Ledger::show`] hides.
@@ -28,7 +29,7 @@ impl Ledger {
     pub(crate) async fn view(&self, tx: &mut Tx, caller: &Caller, id: EntryId) -> Result<EntryView> {
         let entry = tx.entry(id).await?;
         let measured = entry.measurement.as_ref();
-        let readable = hidden_source(tx, &entry, caller).await?.is_none();
+        let readable = hidden_source(tx, &entry, caller, self.share()).await?.is_none();
         // Compilers' messages and audits quote the sources.
         let shown = if readable { measured } else { None };
         let archive = measured.and_then(|measured| measured.archive.as_deref());
@@ -42,6 +43,12 @@ impl Ledger {
             detail: detail(&entry, &tx.head, readable),
             incumbent: tx.head.incumbent == id,
             repeat: false,
+            quota: None,
+            time_samples: measured
+                .filter(|measured| measured.held_out.is_none())
+                .and_then(|measured| measured.timing.clone())
+                .unwrap_or_default()
+                .samples,
             readable,
             tree_sha256: entry.submission.tree.clone(),
             fingerprint: measured.map(|measured| measured.fingerprint.clone()),
@@ -75,27 +82,37 @@ impl Ledger {
     /// Of entry `id`, or of the incumbent.
     pub async fn sources(&self, caller: &Caller, id: Option<EntryId>) -> Result<Sources> {
         let mut tx = self.store.read().await?;
-        let id = id.unwrap_or(tx.head.incumbent);
-        let entry = readable_entry(&mut tx, caller, id).await?;
+        let id = match id {
+            Some(id) => id,
+            None => starting_point(&mut tx, caller, self.share()).await?.id,
+        };
+        let entry = readable_entry(&mut tx, caller, id, self.share()).await?;
         Ok(Sources { id, tree: tx.tree_of(&entry).await? })
     }
 
-    /// Against its base; or if the caller may not read that, against its nearest accepted ancestor.
+    /// Against its base; or if the caller may not read that, against its nearest accepted ancestor, or entry 0.
     pub async fn diff(&self, caller: &Caller, id: EntryId) -> Result<Vec<u8>> {
         let mut tx = self.store.read().await?;
-        let entry = readable_entry(&mut tx, caller, id).await?;
+        let entry = readable_entry(&mut tx, caller, id, self.share()).await?;
         let new = tx.tree_of(&entry).await?;
         let mut old = Tree::default();
         if let Some(base) = entry.submission.base {
             let mut base = tx.entry(base).await?;
-            if hidden_source(&mut tx, &base, caller).await?.is_some() {
+            if hidden_source(&mut tx, &base, caller, self.share()).await?.is_some() {
                 base = nearest_trusted(&mut tx, &entry).await?;
+            }
+            if hidden_source(&mut tx, &base, caller, self.share()).await?.is_some() {
+                base = tx.entry(0).await?;
             }
             old = tx.tree_of(&base).await?;
         }
         drop(tx);
-        let render = move || arh_patch::render(&old, &new);
-        Ok(tokio::task::spawn_blocking(render).await.or_host("make the diff")?)
+        render_diff(old, new).await
+    }
+
+    pub async fn diff_between(&self, caller: &Caller, old: EntryId, new: EntryId) -> Result<Vec<u8>> {
+        let old = self.sources(caller, Some(old)).await?.tree;
+        render_diff(old, self.sources(caller, Some(new)).await?.tree).await
     }
 
     pub async fn copy_kept_file(
@@ -106,7 +123,7 @@ impl Ledger {
         to: &mut (impl Write + ?Sized),
     ) -> Result<()> {
         let mut tx = self.store.read().await?;
-        let entry = readable_entry(&mut tx, caller, id).await?;
+        let entry = readable_entry(&mut tx, caller, id, self.share()).await?;
         if file == KeptFile::Items
             && entry.measurement.as_ref().is_some_and(|run| run.verified && run.items.is_none())
         {
@@ -129,9 +146,13 @@ impl Ledger {
     }
 }
 
-async fn readable_entry(tx: &mut Tx, caller: &Caller, id: EntryId) -> Result<Entry> {
+async fn render_diff(old: Tree, new: Tree) -> Result<Vec<u8>> {
+    Ok(tokio::task::spawn_blocking(move || arh_patch::render(&old, &new)).await.or_host("make the diff")?)
+}
+
+async fn readable_entry(tx: &mut Tx, caller: &Caller, id: EntryId, share: Share) -> Result<Entry> {
     let entry = tx.entry(id).await?;
-    check_readable(tx, &entry, caller).await?;
+    check_readable(tx, &entry, caller, share).await?;
     Ok(entry)
 }
 
@@ -150,7 +171,7 @@ fn detail(entry: &Entry, head: &Head, readable: bool) -> String {
         // These quote the sources.
         (Status::Held, _) if !readable => "held for the owner".into(),
         (Status::Refused | Status::Invalid, _) if !readable => {
-            "built on an entry that is not public yet".into()
+            "its sources, or those that it is built on, are not public yet".into()
         }
         _ => entry.reason.clone(),
     }

@@ -12,6 +12,9 @@ let events = null;
 
 // A part that is left alone keeps its scroll, its selection and what was typed into it.
 function swap(shown, fresh) {
+  const folds = shown.querySelectorAll("details");
+  const freshFolds = fresh.querySelectorAll("details");
+  if (folds.length === freshFolds.length) folds.forEach((fold, index) => (freshFolds[index].open = fold.open));
   const [before, after] = [[...shown.children], [...fresh.children]];
   if (before.length !== after.length) return shown.replaceChildren(...after);
   before.forEach((part, index) => part.isEqualNode(after[index]) || part.replaceWith(after[index]));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use arh_api::{Caller, Result};
+use arh_api::{Caller, Result, Standings};
 use arh_contract::{Config, OrHost};
 use arh_grader::Corpus;
 use arh_ledger::Ledger;
@@ -31,6 +31,7 @@ pub struct App {
     /// Answers that are the same for every reader.
     pub answers: Memo<Bytes>,
     pub lists: Memo<Markup>,
+    standings: Memo<Arc<Standings>>,
     pub metrics: Arc<RequestMetrics>,
     pub corpus: Mutex<Option<Arc<Corpus>>>,
     pub shares: Shares,
@@ -51,6 +52,7 @@ impl App {
             latest_event,
             answers: Memo::default(),
             lists: Memo::default(),
+            standings: Memo::default(),
             metrics: Arc::default(),
             corpus: Mutex::default(),
             shares: Shares::default(),
@@ -65,6 +67,13 @@ impl App {
 
     pub fn config(&self) -> &Config {
         &self.ledger.challenge().config
+    }
+
+    /// Worked out once for each event, and again at the close.
+    pub async fn standings(&self) -> Result<Arc<Standings>> {
+        let is_closed = self.config().service.closed_at(jiff::Timestamp::now()).is_some();
+        let answer = async { self.ledger.standings().await.map(Arc::new) };
+        self.standings.get(&self.ledger, if is_closed { "closed" } else { "open" }, answer).await
     }
 
     /// Always asks the database. Anyone can make tokens up, so those that are not known take turns.

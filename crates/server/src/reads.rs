@@ -40,7 +40,10 @@ fn cost(request: &Request) -> Option<Cost> {
         // It takes a turn for each look, and none while it waits.
         "/api/entries/{id}/wait" => None,
         "/healthz" => Some(Cost::Lookup),
-        "/api/entries" | "/entries" if query.any(|(name, _)| name == "grep") => Some(Cost::Heavy),
+        "/api/entries" | "/entries" if query.any(|(name, _)| name == "grep" || name == "sort") => {
+            Some(Cost::Heavy)
+        }
+        "/standings" | "/compare" | "/api/standings" | "/api/standings.csv" => Some(Cost::Heavy),
         "/entries/{id}" | "/api/sources" | "/api/corpus" => Some(Cost::Heavy),
         route if route.starts_with("/api/entries/{id}/") => Some(Cost::Heavy),
         _ => Some(Cost::Light),

@@ -1,6 +1,6 @@
 //! Saving entries, and finding them.
 
-use arh_api::{Error, LogQuery, Result};
+use arh_api::{Error, LogQuery, Order, Result};
 use arh_gate::{Entry, EntryId, Status};
 use jiff::Timestamp;
 
@@ -34,6 +34,11 @@ impl Tx {
     /// Oldest first.
     pub async fn entries_from(&mut self, first: EntryId) -> Result<Vec<Entry>> {
         self.entries("id >= $1 ORDER BY id", [first.into()]).await
+    }
+
+    /// Oldest first.
+    pub async fn entries_in(&mut self, ids: std::ops::Range<EntryId>) -> Result<Vec<Entry>> {
+        self.entries("id >= $1 AND id < $2 ORDER BY id", [ids.start.into(), ids.end.into()]).await
     }
 
     /// Oldest first.
@@ -91,23 +96,33 @@ impl Tx {
                 condition += &format!(" AND {}", test.replace('?', &format!("${}", values.len())));
             }
         }
+        let order = match query.sort {
+            None => "id DESC",
+            Some(Order::Score) => "score, id",
+            Some(Order::Gain) => "COALESCE(gain, 0) DESC, id",
+            Some(Order::Cpu) => "cpu_ms, id",
+        };
+        if query.sort.is_some() {
+            values.push(self.head.round.into());
+            condition += &format!(" AND ranks = 1 AND round = ${}", values.len());
+        }
         values.push(limit.into());
-        self.entries(&format!("{condition} ORDER BY id DESC LIMIT ${}", values.len()), values).await
+        self.entries(&format!("{condition} ORDER BY {order} LIMIT ${}", values.len()), values).await
     }
 
-    /// When the author made the `nth` latest of their submissions in `during`, if there are so many. One that the
-    /// host failed does not count, nor does a round's baseline.
-    pub async fn nth_latest_submission(
+    /// When the author made the latest of their submissions in `during`, newest first. One that the host failed
+    /// does not count, nor does a round's baseline.
+    pub async fn latest_submissions(
         &mut self,
         author: &str,
-        nth: u64,
+        limit: u64,
         during: std::ops::Range<Timestamp>,
-    ) -> Result<Option<Timestamp>> {
+    ) -> Result<Vec<Timestamp>> {
         let select = "SELECT submitted_ms FROM entries WHERE author = $1 AND submitted_ms > $2 AND submitted_ms <= $3 \
-                      AND status <> 'error' AND baseline = 0 ORDER BY submitted_ms DESC LIMIT 1 OFFSET $4";
-        let values = [author.into(), during.start.into(), during.end.into(), (nth - 1).into()];
-        let milliseconds = self.number(select, values).await?;
-        Ok(milliseconds.and_then(|ms| Timestamp::from_millisecond(ms as i64).ok()))
+                      AND status <> 'error' AND baseline = 0 ORDER BY submitted_ms DESC LIMIT $4";
+        let values = [author.into(), during.start.into(), during.end.into(), limit.into()];
+        let milliseconds = self.numbers(select, values).await?;
+        Ok(milliseconds.into_iter().filter_map(|ms| Timestamp::from_millisecond(ms as i64).ok()).collect())
     }
 
     pub(crate) async fn save(&mut self, entry: &Entry) -> Result<()> {

@@ -1,6 +1,6 @@
-//! How entries and authors stand.
+//! How entries stand.
 
-use arh_api::{Author, Result};
+use arh_api::Result;
 use arh_gate::Entry;
 use sqlx::any::AnyRow;
 
@@ -31,7 +31,7 @@ impl Tx {
 
     /// In all rounds: a new round clears nobody's code.
     pub async fn unreviewed_gain(&mut self) -> Result<u64> {
-        let sum = "SELECT CAST(SUM(gain) AS BIGINT) FROM entries WHERE status = 'accepted' AND reviewed = 0";
+        let sum = "SELECT CAST(SUM(gain) AS BIGINT) FROM entries WHERE status = 'accepted' AND reviewed = 0 AND gain > 0";
         Ok(self.number(sum, []).await?.unwrap_or(0))
     }
 
@@ -60,22 +60,5 @@ impl Tx {
     pub async fn status_counts(&mut self) -> Result<Vec<(String, u64)>> {
         let rows = self.rows("SELECT status, COUNT(*) FROM entries GROUP BY status", []).await?;
         rows.iter().map(|row| Ok((column(row, 0)?, count_in(row, 1)?))).collect()
-    }
-
-    /// By what they gained in this round, most first.
-    pub async fn leading_authors(&mut self, limit: u64) -> Result<Vec<Author>> {
-        let leaders = "SELECT author, gained, accepted, (SELECT COUNT(*) FROM entries WHERE entries.author = leaders.author) \
-                       FROM (SELECT author, CAST(SUM(gain) AS BIGINT) AS gained, COUNT(*) AS accepted FROM entries \
-                       WHERE status = 'accepted' AND round = $1 AND gain > 0 GROUP BY author \
-                       ORDER BY gained DESC, author LIMIT $2) AS leaders ORDER BY gained DESC, author";
-        let author = |row: &AnyRow| {
-            Ok(Author {
-                name: column(row, 0)?,
-                gain: count_in(row, 1)?,
-                accepted: count_in(row, 2)?,
-                entries: count_in(row, 3)?,
-            })
-        };
-        self.rows(leaders, [self.head.round.into(), limit.into()]).await?.iter().map(author).collect()
     }
 }

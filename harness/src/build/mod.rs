@@ -11,6 +11,7 @@ mod training;
 mod units;
 
 use arh_cache::Cache;
+use arh_contract::config::Format;
 use arh_contract::digest::sha256_of_parts;
 use arh_contract::{Config, Failure, FaultKind, HostError, OrHost, Tree, Watch, recipe, separate};
 use arh_sandbox::Blob;
@@ -42,7 +43,8 @@ impl Build<'_> {
         arh_sandbox::check_host()?;
         let toolchain = Toolchain::find_or_fetch(self.cache, &self.config.build.egress, self.watch)?;
         let version = env!("CARGO_PKG_VERSION");
-        let rules = format!("{version} {REVISION} {:?} {:?}", self.variant, self.config.limits);
+        let format = self.config.metric.format;
+        let rules = format!("{version} {REVISION} {:?} {:?} {format}", self.variant, self.config.limits);
         let trained_on =
             if has_trainer(self.tree) { training::conditions(self.config) } else { String::new() };
         let key = sha256_of_parts([self.tree.sha256(), recipe::describe(), rules, trained_on]);
@@ -64,16 +66,16 @@ impl Build<'_> {
     }
 
     fn make_programs(&self, toolchain: &Toolchain) -> Result<Programs, Failure> {
-        let sources = Sources::of(self.tree)?;
+        let sources = Sources::of(self.tree, self.config.metric.format)?;
         if !has_trainer(self.tree) {
-            return Ok(programs_of(self.with_sound(toolchain, &sources, self.variant, None)?, None));
+            return Ok(programs_of(self.with_sound(toolchain, &sources, self.variant, None)?, None)?);
         }
         let trainer = self.make_trainer(toolchain)?;
         let training = Training { cache: self.cache, config: self.config, watch: self.watch };
         let model = training.model_of(&trainer.files[0])?;
         let mut codec = self.with_sound(toolchain, &sources, self.variant, Some(&model))?;
         codec.warnings = with_more_warnings(codec.warnings, &trainer.warnings);
-        Ok(programs_of(codec, Some(model)))
+        Ok(programs_of(codec, Some(model))?)
     }
 
     fn make_trainer(&self, toolchain: &Toolchain) -> Result<Executables, Failure> {
@@ -111,9 +113,12 @@ impl Build<'_> {
     }
 }
 
-fn programs_of(codec: Executables, model: Option<Blob>) -> Programs {
+fn programs_of(mut codec: Executables, model: Option<Blob>) -> Result<Programs, HostError> {
+    if codec.files.len() == 1 {
+        codec.files.push(Blob::from_bytes(&[]).or_host("stand in for the decompressor")?);
+    }
     let [compress, decompress] = codec.files.try_into().expect("a codec has two programs");
-    Programs { compress, decompress, model, warnings: codec.warnings }
+    Ok(Programs { compress, decompress, model, warnings: codec.warnings })
 }
 
 /// Common code is compiled twice, so `more` gives only the warnings that are new, each with its quoted lines.
@@ -139,7 +144,7 @@ pub fn build_smallest(
 ) -> Result<Programs, HostError> {
     let files = ["compress/main.c", "decompress/main.c"].map(|path| (path.into(), SMALLEST.into()));
     let tree = Tree::new(files.into(), u64::MAX).expect("a valid tree");
-    let sources = Sources::of(&tree).expect("it has both programs");
+    let sources = Sources::of(&tree, Format::Own).expect("it has both programs");
     toolchain.prepare(sources.language(), &config.build.egress, watch)?;
     let built = attempt::compile_and_link(
         toolchain,
@@ -157,5 +162,5 @@ pub fn build_smallest(
             toolchain.folder().display(),
             fault.detail()
         ))
-    })
+    })?
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use arh_contract::config::Format;
 use arh_contract::recipe::ZIG_VERSION;
 use arh_contract::{Failure, OrHost, Tree};
 
@@ -40,8 +41,8 @@ libraries() {
 /// The script stands beside `src/` and SHA256SUMS, and leaves the programs in `rebuilt/`.
 ///
 /// It never runs a trainer, which would be unconfined. It takes [`MODEL_FILE`] from beside itself.
-pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
-    let sources = Sources::of(tree)?;
+pub fn rebuild_script(tree: &Tree, format: Format) -> Result<String, Failure> {
+    let sources = Sources::of(tree, format)?;
     let variant = Variant::default();
     let quote = |arguments: &[OsString]| {
         shlex::try_join(arguments.iter().filter_map(|argument| argument.to_str()))
@@ -87,6 +88,6 @@ pub fn rebuild_script(tree: &Tree) -> Result<String, Failure> {
         }
         script += &format!("{}\n", links.join(" 2>log ||\n  "));
     }
-    Ok(script
-        + "cd \"$here/rebuilt\"\nchmod +x compress decompress\ngrep -E '  scored/(de)?compress$' ../SHA256SUMS | sed 's,scored/,,' | sha256sum -c\n")
+    script += &format!("cd \"$here/rebuilt\"\nchmod +x {}\n", sources.programs.join(" "));
+    Ok(script + "grep -E '  scored/(de)?compress$' ../SHA256SUMS | sed 's,scored/,,' | sha256sum -c\n")
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use arh_contract::config::Format;
 use arh_contract::tree::FOLDER;
 use arh_contract::{Fault, FaultKind, Tree};
 
@@ -74,9 +75,9 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    /// Of the compressor and the decompressor.
-    pub fn of(tree: &'a Tree) -> Result<Self, Fault> {
-        Self::of_programs(tree, &["compress", "decompress"])
+    /// Of the compressor, and the decompressor if the format has one.
+    pub fn of(tree: &'a Tree, format: Format) -> Result<Self, Fault> {
+        Self::of_programs(tree, format.programs())
     }
 
     pub fn of_trainer(tree: &'a Tree) -> Result<Self, Fault> {
@@ -159,8 +160,8 @@ pub fn has_trainer(tree: &Tree) -> bool {
 
 /// C++ if the build of `tree` compiles any.
 pub fn language_of(tree: &Tree) -> Language {
-    let both = [Sources::of(tree), Sources::of_trainer(tree)];
-    language_of_units(both.iter().flatten().flat_map(|sources| &sources.units))
+    let all = [Sources::of(tree, Format::Own), Sources::of(tree, Format::Gzip), Sources::of_trainer(tree)];
+    language_of_units(all.iter().flatten().flat_map(|sources| &sources.units))
 }
 
 pub fn language_of_units<'a>(units: impl IntoIterator<Item = &'a Unit<'a>>) -> Language {

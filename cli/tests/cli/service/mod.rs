@@ -3,6 +3,7 @@
 mod access;
 mod browser;
 mod changes;
+mod contest;
 mod floods;
 mod held_out;
 mod hosting;

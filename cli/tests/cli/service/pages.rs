@@ -10,7 +10,7 @@ use crate::fleet::cluster::Cluster;
 pub const MARKUP: &str = "<img src=x onerror=alert(1)>'&";
 
 /// The words of the section with this id, without its tags.
-fn section(page: &str, id: &str) -> String {
+pub fn section(page: &str, id: &str) -> String {
     let inside = page.split(&format!("id=\"{id}\"")).nth(1).unwrap_or_else(|| panic!("no #{id} in {page}"));
     let pieces = inside
         .split("</section>")
@@ -22,13 +22,13 @@ fn section(page: &str, id: &str) -> String {
 }
 
 #[track_caller]
-fn assert_says(page: &str, id: &str, words: &str) {
+pub fn assert_says(page: &str, id: &str, words: &str) {
     let text = section(page, id);
     assert!(text.contains(words), "#{id} says {text:?}, not {words:?}");
 }
 
 /// The charts may be a moment behind, and the page says how far it goes.
-fn current_front(service: &Service) -> String {
+pub fn current_front(service: &Service) -> String {
     let mark = format!("data-seq=\"{}\"", service.seq());
     eventually("the page is current", || {
         Some(service.get(VISITOR, "/").is(200).text).filter(|page| page.contains(&mark))
@@ -47,7 +47,7 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     let front = current_front(&service);
     assert_says(&front, "standing", "Incumbent 97,000 entry 2 by rival To beat 96,490");
     assert_says(&front, "standing", "Gained 3,000 3.00% of 100,000");
-    assert_says(&front, "authors", "rival 1 of 2 2,000 author 1 of 2 1,000");
+    assert_says(&front, "authors", "1 rival 2.041 97,000 1 of 2 2 author 1.005 99,000 1 of 2");
     assert_says(&front, "queue", "1 held 4 rival queued");
     assert_says(&front, "recent", "80,000 +17,000");
     for chart in ["progress", "frontier"] {
@@ -63,8 +63,17 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     assert_says(&entry, "facts", "Lineage 2 ← 1 ← 0");
     assert_says(&entry, "facts", "sources diff archive decompressor");
     assert_says(&entry, "audit", "Unrelated data");
-    assert_says(&entry, "diff", "Changes from entry 1 src/compress/main.c @@");
+    assert_says(&entry, "diff", "Changes from entry 1 Side by side src/compress/main.c +3 −3 @@");
     assert!(entry.contains("<del>-// first\n</del>") && entry.contains("<ins>+// second\n</ins>"));
+
+    assert!(entry.find("id=\"diff\"") < entry.find("id=\"facts\""));
+    let page = |path: &str| service.get(VISITOR, path).is(200).text;
+    assert_says(&page("/compare?a=1&b=2"), "figures", "Score 99,000 97,000 -2.02%");
+    assert!(page("/compare?a=1&b=2").contains("<del>-// first\n</del><ins>+// second\n</ins>"));
+    assert_says(&page("/lineage"), "tree", "100,000 1 accepted author 99,000 2 accepted rival 97,000");
+    assert_says(&page("/standings?sort=author"), "overall", "2 author 1.005 99,000 1 of 2 1 rival");
+    let sorted = service.get(VISITOR, "/api/entries?sort=score").json();
+    assert_eq!(sorted.as_array().unwrap().iter().map(|entry| &entry["id"]).collect::<Vec<_>>(), [2, 1, 0]);
 
     let zip = service.open("GET", "/api/entries/2/sources.zip", &[], "").into_body().read_to_vec().unwrap();
     let mut zip = zip::ZipArchive::new(std::io::Cursor::new(zip)).unwrap();
@@ -145,7 +154,8 @@ pub fn service_full_of_markup() -> Service {
 
 pub fn paths_with_markup() -> Vec<String> {
     let encoded: String = MARKUP.bytes().map(|byte| format!("%{byte:02X}")).collect();
-    let fixed = ["/", "/entries", "/rules", "/held"].map(String::from);
+    let fixed =
+        ["/", "/entries", "/rules", "/held", "/standings", "/lineage", "/compare?a=1&b=4"].map(String::from);
     let asked = ["/entries?grep=%22%3E", "/entries?author=", "/entries/", "/entries?status="]
         .map(|start| format!("{start}{encoded}"));
     fixed.into_iter().chain(asked).chain((1..=5).map(|id| format!("/entries/{id}"))).collect()

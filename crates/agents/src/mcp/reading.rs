@@ -26,8 +26,16 @@ pub fn history(session: &Session, arguments: History) -> Result<Answer> {
     let offset = offset.unwrap_or(0);
     let limit = limit.map(|limit| limit.min(MAX_ENTRIES.saturating_add(offset as u64)));
     let frontier = frontier.unwrap_or(false);
-    let entries =
-        session.client.log(&LogQuery { grep, status, author, before, limit, frontier, tree: None })?;
+    let entries = session.client.log(&LogQuery {
+        grep,
+        status,
+        author,
+        before,
+        limit,
+        frontier,
+        tree: None,
+        sort: None,
+    })?;
 
     let mut page = Vec::new();
     let mut bytes = 0;

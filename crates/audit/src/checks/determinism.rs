@@ -52,7 +52,8 @@ pub fn check(pair: &Pair) -> Result<Part, Failure> {
     if !matches!(add("repeat", &runs, &repeats)?, Verdict::Differs(_)) {
         add("layout", "globals, heap and mappings moved", &layouts)?;
     }
-    for side in [Side::Compress, Side::Decompress] {
+    let programs = bench.audit.challenge.config.metric.format.programs();
+    for side in [Side::Compress, Side::Decompress].into_iter().take(programs.len()) {
         scan(pair, side, &mut part)?;
     }
     Ok(part)

@@ -1,6 +1,7 @@
 //! The submission verbs, against a server.
 
 mod join;
+mod stale;
 mod transport;
 
 use std::collections::BTreeSet;
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 use arh_api::wire::{EntrySources, Files, MAX_PAGE, MAX_WAIT_S, NewEntry, NewRound, Reinstatement, Review};
 use arh_api::{
     Client, EntryId, EntryView, Error, HeldOutView, KeptFile, LogQuery, Overview, Result, ReviewDecision,
-    Revocation, RevokeRequest, Sources, Status, SubmitRequest, Summary,
+    Revocation, RevokeRequest, Sources, Standings, Status, SubmitRequest, Summary,
 };
 use arh_contract::Tree;
 use serde::Serialize;
@@ -113,7 +114,10 @@ impl Client for HttpClient {
             page_query.limit = wanted.map(|wanted| wanted.min(MAX_PAGE));
             let encoded = serde_urlencoded::to_string(&page_query).expect("a query is a flat list");
             let page: Vec<Summary> = self.http.get(&format!("/api/entries?{encoded}"))?;
-            let is_last = query.frontier || wanted <= Some(MAX_PAGE) || page.len() as u64 != MAX_PAGE;
+            let is_last = query.frontier
+                || query.sort.is_some()
+                || wanted <= Some(MAX_PAGE)
+                || page.len() as u64 != MAX_PAGE;
             page_query.before = page.last().map(|entry| entry.id);
             entries.extend(page);
             if is_last {
@@ -154,6 +158,10 @@ impl Client for HttpClient {
 
     fn copy_decompressor(&self, sha256: &str, to: &mut dyn Write) -> Result<()> {
         Ok(self.http.download(&format!("/api/decompressors/{sha256}"), u64::MAX, to)?)
+    }
+
+    fn standings(&self) -> Result<Standings> {
+        Ok(self.http.get("/api/standings")?)
     }
 
     fn has_tree(&self, tree_sha256: &str) -> Result<bool> {

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use arh_contract::config::Format;
 use arh_grader::{Dataset, Item};
 
 /// In the folder that a peer runs in.
@@ -51,7 +52,7 @@ impl FromStr for Peer {
 }
 
 /// The slowest first, so that the cores finish together. None stores a name, or a checksum that it can leave out.
-pub fn built_in(files: &Dataset) -> Vec<Peer> {
+pub fn built_in(files: &Dataset, format: Format) -> Vec<Peer> {
     let peer = |name: &str, encoder: &str, decoder: &str, suffix| Peer {
         name: name.into(),
         call: Call::Files { encoder: encoder.into(), decoder: decoder.into(), suffix },
@@ -65,15 +66,23 @@ pub fn built_in(files: &Dataset) -> Vec<Peer> {
     let largest = files.items().iter().map(Item::size).max().unwrap_or_default();
     let xz = format!("xz -T1 --check=none --lzma2=preset=9e,dict={}", largest.clamp(4096, 64 << 20));
     let bzip3 = format!("bzip3 -B -e -b {}", largest.div_ceil(1 << 20).clamp(1, 256));
+    let zopfli = Peer { is_slow: true, ..peer("zopfli", "zopfli", "gzip", "gz") };
+    let libdeflate = |level| {
+        peer(&format!("libdeflate -{level}"), &format!("libdeflate-gzip -{level}"), "libdeflate-gzip", "gz")
+    };
+    let gzip = |level| peer(&format!("gzip -{level}"), &format!("gzip -{level} -n"), "gzip", "gz");
+    if format == Format::Gzip {
+        return vec![zopfli, libdeflate(12), gzip(9), libdeflate(9), gzip(6), libdeflate(6), libdeflate(1)];
+    }
     vec![
-        Peer { is_slow: true, ..peer("zopfli", "zopfli", "gzip", "gz") },
+        zopfli,
         Peer { is_slow: true, ..peer("brotli -11", "brotli -q 11", "brotli", "br") },
         zstd("zstd -19 with a dictionary", "-19", &format!("-D {DICTIONARY}")),
         peer("xz -9e", &xz, "xz -T1", "xz"),
         zstd("zstd -19", "-19", ""),
-        peer("libdeflate -12", "libdeflate-gzip -12", "libdeflate-gzip", "gz"),
+        libdeflate(12),
         peer("bzip3", &bzip3, "bzip3 -B", "bz3"),
-        peer("gzip -9", "gzip -9 -n", "gzip", "gz"),
+        gzip(9),
         zstd("zstd -3", "-3", ""),
     ]
 }

@@ -18,7 +18,7 @@ use arh_harness::{in_parallel, slots};
 
 pub use catalog::Peer;
 pub use process::Skip;
-pub use record::{BestPeer, best_peer, were_measured};
+pub use record::{BestPeer, TimedPeer, best_peer, were_measured};
 pub use row::Row;
 
 use crate::challenge::{Challenge, Data};
@@ -53,7 +53,7 @@ pub fn compare(
     more: &[Peer],
     watch: &dyn Watch,
 ) -> Result<Comparison, HostError> {
-    let peers = [catalog::built_in(files), more.to_vec()].concat();
+    let peers = [catalog::built_in(files, challenge.config.metric.format), more.to_vec()].concat();
     run_all(
         &Measuring { challenge, files, dictionary: &Dictionary::default(), is_timed: true, watch },
         &peers,
@@ -64,7 +64,7 @@ pub fn compare(
 pub fn take_first_look(challenge: &Challenge, watch: &dyn Watch) -> Result<FirstLook, HostError> {
     let dictionary = &Dictionary::default();
     let look = |files: &Dataset| {
-        let mut peers = catalog::built_in(files);
+        let mut peers = catalog::built_in(files, challenge.config.metric.format);
         // One file is its own dictionary.
         peers.retain(|peer| !peer.is_slow && (files.is_folder() || !peer.has_dictionary()));
         run_all(&Measuring { challenge, files, dictionary, is_timed: false, watch }, &peers)

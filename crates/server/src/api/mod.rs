@@ -36,6 +36,8 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(reading::log, writing::submit))
         .routes(routes!(reading::show))
         .routes(routes!(reading::incumbents))
+        .routes(routes!(reading::standings))
+        .routes(routes!(reading::standings_as_csv))
         .routes(routes!(reading::has_tree))
         .routes(routes!(files::diff))
         .routes(routes!(files::sources))

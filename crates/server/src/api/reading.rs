@@ -1,7 +1,7 @@
 //! status, log and show.
 
 use arh_api::wire::MAX_PAGE;
-use arh_api::{EntryId, EntryView, Error, LogQuery, Overview, Summary};
+use arh_api::{EntryId, EntryView, Error, LogQuery, Overview, Standings, Summary, standings_csv};
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, State};
@@ -35,8 +35,25 @@ async fn remembered<T: Serialize>(
 
 /// The incumbent, the size to beat and the queue
 #[utoipa::path(get, path = "/api/status", responses((status = 200, description = "The standing", body = Overview)))]
-pub async fn status(State(app): State<Shared>) -> Reply<Response> {
-    remembered(&app, &app.status_question(), app.ledger.overview()).await
+pub async fn status(State(app): State<Shared>, who: Who) -> Reply<Response> {
+    match app.ledger.quota(&who.caller).await? {
+        None => remembered(&app, &app.status_question(), app.ledger.overview()).await,
+        quota => Ok(Json(Overview { quota, ..app.ledger.overview().await? }).into_response()),
+    }
+}
+
+/// Every author's rank, best entry and credit
+#[utoipa::path(get, path = "/api/standings",
+    responses((status = 200, description = "For each round and in all", body = Standings)))]
+pub async fn standings(State(app): State<Shared>) -> Reply<Response> {
+    Ok(Json(&*app.standings().await?).into_response())
+}
+
+/// The standings for a spreadsheet
+#[utoipa::path(get, path = "/api/standings.csv",
+    responses((status = 200, description = "A row for each author and round", content_type = "text/csv")))]
+pub async fn standings_as_csv(State(app): State<Shared>) -> Reply<impl IntoResponse> {
+    Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], standings_csv(&*app.standings().await?)))
 }
 
 /// Entries, newest first

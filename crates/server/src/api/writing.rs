@@ -28,7 +28,8 @@ pub type Answer = Reply<Json<EntryView>>;
     responses((status = 200, description = "The entry", body = EntryView)))]
 pub async fn submit(State(app): State<Shared>, who: Who, body: Body) -> Answer {
     let (entry, _turn) = receive::<NewEntry>(&app, &who.caller, body).await?;
-    Ok(Json(who.ledger(&app).submit(&who.caller, entry.try_into()?).await?))
+    let entry = who.ledger(&app).submit(&who.caller, entry.try_into()?).await?;
+    Ok(Json(EntryView { quota: app.ledger.quota(&who.caller).await?, ..entry }))
 }
 
 /// Withdraw an entry that is not decided yet

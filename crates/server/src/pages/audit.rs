@@ -14,8 +14,8 @@ pub fn audit(report: &Report) -> Markup {
                     " " (finding.message)
                 }
             }
-            @for section in &report.sections {
-                h3 { (section.title) }
+            @for section in &report.sections { details {
+                summary { (section.title) }
                 @if !section.rows.is_empty() {
                     div.wide { table {
                         thead { tr { @for column in &section.columns { th { (column) } } } }
@@ -23,7 +23,7 @@ pub fn audit(report: &Report) -> Markup {
                     } }
                 }
                 @for note in &section.notes { p.quiet.prose { (note) } }
-            }
+            } }
         }
     }
 }

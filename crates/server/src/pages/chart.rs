@@ -14,6 +14,9 @@ const TIME_STEPS_S: [f64; 14] =
     [1.0, 5.0, 15.0, 30.0, 60.0, 120.0, 300.0, 900.0, 1800.0, 3600.0, 7200.0, 10_800.0, 21_600.0, 43_200.0];
 /// A wider ratio of times gets a logarithmic axis.
 const WIDEST_LINEAR: f64 = 30.0;
+const WIDEST_LINEAR_RATIO: f64 = 10.0;
+/// Labels are left out where they would be closer than this, in percent of the width and of the height.
+const LABEL_ROOM: (f64, f64) = (2.0, 7.0);
 const SHORTEST_CPU_S: f64 = 0.001;
 
 pub struct Axis {
@@ -51,16 +54,28 @@ impl Axis {
     }
 
     pub fn cpu(values: impl Iterator<Item = f64>) -> Self {
+        Self::duration(values, " s", WIDEST_LINEAR)
+    }
+
+    /// Of multiples of the baseline's time.
+    pub fn ratio(values: impl Iterator<Item = f64>) -> Self {
+        Self::duration(values, "×", WIDEST_LINEAR_RATIO)
+    }
+
+    fn duration(values: impl Iterator<Item = f64>, unit: &str, widest_linear: f64) -> Self {
         let (low, high) = range(values);
-        let label = |seconds: f64| format!("{} s", commas((seconds * 1e6).round() / 1e6));
-        if high <= WIDEST_LINEAR * low.max(SHORTEST_CPU_S) {
+        let label = |seconds: f64| format!("{}{unit}", commas((seconds * 1e6).round() / 1e6));
+        if high <= widest_linear * low.max(SHORTEST_CPU_S) {
             let axis = Self::around(low, high, (high / 5.0).max(10.0 * SHORTEST_CPU_S), |value| value);
             let step = round_step((axis.high - axis.low) / MOST_TICKS);
             return axis.ticked(step, label);
         }
         let mut axis = Self::around(low, high, 1.0, |seconds| seconds.max(SHORTEST_CPU_S).log10());
-        let powers = (axis.low.ceil() as i32..=axis.high.floor() as i32).map(|power| 10f64.powi(power));
-        axis.ticks = powers.map(|seconds| (seconds, label(seconds))).collect();
+        let multiples: &[f64] = if axis.high - axis.low < 3.0 { &[1.0, 3.0] } else { &[1.0] };
+        let powers = (axis.low.floor() as i32..=axis.high.floor() as i32).map(|power| 10f64.powi(power));
+        let ticks = powers.flat_map(|power| multiples.iter().map(move |multiple| multiple * power));
+        let is_shown = |tick: &f64| (axis.low..=axis.high).contains(&tick.log10()) && *tick >= SHORTEST_CPU_S;
+        axis.ticks = ticks.filter(is_shown).map(|seconds| (seconds, label(seconds))).collect();
         axis
     }
 
@@ -97,8 +112,10 @@ pub struct Dot {
     pub x: f64,
     pub y: f64,
     pub class: &'static str,
-    pub link: String,
+    pub link: Option<String>,
     pub title: String,
+    /// Written beside it, if there is room.
+    pub label: String,
 }
 
 /// `steps` go from left to right, and are joined by a line that runs on to the edge. Later dots lie on top.
@@ -109,6 +126,17 @@ pub fn chart(description: &str, x: &Axis, y: &Axis, steps: &[Dot], dots: &[&Dot]
     for step in steps {
         let (x, y) = (across(step.x), down(step.y));
         let _ = if line.is_empty() { write!(line, "M{x:.2} {y:.2}") } else { write!(line, "H{x:.2}V{y:.2}") };
+    }
+    let mut labelled: Vec<&Dot> = Vec::new();
+    for dot in dots.iter().rev().filter(|dot| !dot.label.is_empty()) {
+        let is_clear_of = |other: &&Dot| {
+            let letters = dot.label.len().max(other.label.len()) as f64;
+            (across(dot.x) - across(other.x)).abs() > LABEL_ROOM.0 * letters
+                || (down(dot.y) - down(other.y)).abs() > LABEL_ROOM.1
+        };
+        if labelled.iter().all(is_clear_of) {
+            labelled.push(dot);
+        }
     }
     html! {
         div.chart { svg aria-label=(description) {
@@ -121,9 +149,14 @@ pub fn chart(description: &str, x: &Axis, y: &Axis, steps: &[Dot], dots: &[&Dot]
             @for (value, label) in &x.ticks { text.foot x=(place(across(*value))) y="100%" dy="18" { (label) } }
             @if !line.is_empty() { svg viewBox="0 0 100 100" preserveAspectRatio="none" { path d={ (line) "H100" } {} } }
             @for dot in dots {
-                a href=(dot.link) tabindex="-1" {
+                a href=[&dot.link] tabindex="-1" {
                     circle.(dot.class) cx=(place(across(dot.x))) cy=(place(down(dot.y))) r="4" { title { (dot.title) } }
                 }
+            }
+            @for dot in labelled {
+                @let is_at_edge = across(dot.x) > 80.0;
+                text.label.(dot.class).leftward[is_at_edge] x=(place(across(dot.x))) y=(place(down(dot.y)))
+                    dx=(if is_at_edge { -5 } else { 5 }) dy="-7" { (dot.label) }
             }
         } }
     }
@@ -146,6 +179,7 @@ mod tests {
                 (Axis::bytes(values.into_iter()), values),
                 (Axis::time(values.into_iter()), values),
                 (Axis::cpu(cpu.into_iter()), cpu),
+                (Axis::ratio(cpu.into_iter()), cpu),
             ] {
                 let shown = values.into_iter().chain(axis.ticks.iter().map(|tick| tick.0));
                 prop_assert!(shown.map(|value| axis.percent(value)).all(|at| (-0.01..100.01).contains(&at)));

@@ -1,10 +1,12 @@
-//! A diff in colour.
+//! A diff in colour, in one column or two.
 
-use arh_contract::text::printable;
+use arh_contract::text::{commas, printable};
 use maud::{Markup, html};
 
 const MOST_BYTES: usize = 200_000;
 const MOST_LINES: usize = 4000;
+/// Files start open until they hold this many lines together.
+const OPEN_LINES: usize = 120;
 
 struct File<'a> {
     name: &'a str,
@@ -13,9 +15,44 @@ struct File<'a> {
     lines: Vec<&'a str>,
 }
 
-/// Of a diff as the ledger writes it, in which a hunk's every line starts with its mark.
 pub fn coloured(diff: &[u8]) -> Markup {
+    by_file(diff, |lines| html! { pre.diff { code { @for line in lines { (coloured_line(line)) } } } })
+}
+
+pub fn side_by_side(diff: &[u8]) -> Markup {
+    // Removed lines stand beside the added ones that follow them.
+    let is_one_change = |one: &&str, next: &&str| [one, next].iter().all(|line| line.starts_with(['-', '+']));
+    by_file(
+        diff,
+        |lines| html! { div.split { @for change in lines.chunk_by(is_one_change) { (two_columns(change)) } } },
+    )
+}
+
+/// Of a diff as the ledger writes it, in which a hunk's every line starts with its mark.
+fn by_file(diff: &[u8], show: impl Fn(&[&str]) -> Markup) -> Markup {
     let text = printable(&String::from_utf8_lossy(&diff[..diff.len().min(MOST_BYTES)]));
+    let files = files(&text);
+    let mut room = OPEN_LINES;
+    let mut fits = |file: &File| room.checked_sub(file.lines.len()).inspect(|left| room = *left).is_some();
+    let count = |file: &File, mark| commas(file.lines.iter().filter(|line| line.starts_with(mark)).count());
+    html! {
+        @if files.is_empty() { p.quiet { "The sources are the same." } }
+        @for file in &files {
+            details.file open[fits(file)] {
+                summary {
+                    (file.name) " " span.quiet { (file.remark) }
+                    span.counts { span.won { "+" (count(file, '+')) } " " span.lost { "−" (count(file, '-')) } }
+                }
+                @if !file.lines.is_empty() { (show(&file.lines)) }
+            }
+        }
+        @if diff.len() > MOST_BYTES || text.lines().nth(MOST_LINES).is_some() {
+            p.quiet { "This is only the start; download the sources for the rest." }
+        }
+    }
+}
+
+fn files(text: &str) -> Vec<File<'_>> {
     let mut files: Vec<File> = Vec::new();
     for line in text.lines().take(MOST_LINES) {
         if let Some(names) = line.strip_prefix("diff --git a/") {
@@ -32,17 +69,16 @@ pub fn coloured(diff: &[u8]) -> Markup {
             }
         }
     }
+    files
+}
+
+fn two_columns(lines: &[&str]) -> Markup {
+    let without = |mark| lines.iter().filter(|line| !line.starts_with(mark)).collect::<Vec<_>>();
+    let columns = [without('+'), without('-')];
     html! {
-        @if files.is_empty() { p.quiet { "The sources are those of its base." } }
-        @for file in files {
-            div.file {
-                h3 { (file.name) " " span.quiet { (file.remark) } }
-                @if !file.lines.is_empty() { pre.diff { code { @for line in file.lines { (coloured_line(line)) } } } }
-            }
-        }
-        @if diff.len() > MOST_BYTES || text.lines().nth(MOST_LINES).is_some() {
-            p.quiet { "This is only the start; download the diff for the rest." }
-        }
+        @for row in 0..columns[0].len().max(columns[1].len()) { @for column in &columns {
+            @match column.get(row) { Some(line) => (coloured_line(line)), None => span.absent {} }
+        } }
     }
 }
 

@@ -3,12 +3,14 @@
 use arh_api::{Caller, EntryId, EntryView, Error, Role, Status};
 use arh_contract::items::CategoryFigures;
 use arh_contract::speed::figure;
-use arh_contract::text::{commas, signed};
+use arh_contract::text::{commas, ratio, signed};
 use axum::extract::{Path, State};
 use maud::{Markup, html};
 
 use super::layout::{Live, page};
-use super::parts::{author_path, badge, entry_link, entry_path, moment, review_commands, seconds, tile};
+use super::parts::{
+    author_path, badge, entry_link, entry_path, folded, moment, review_commands, seconds, tile,
+};
 use crate::access::Who;
 use crate::app::{App, Shared};
 use crate::refusal::Reply;
@@ -25,11 +27,11 @@ pub async fn entry_page(
     let entry = app.ledger.show(&caller, id).await?;
     let content = html! {
         (verdict(&entry, &caller))
+        @if entry.tree_sha256.is_some() { (changes(&app, &caller, &entry).await?) }
         @if entry.summary.score.or(entry.summary.public_score).is_some() { (figures(&entry)) }
         @if let Some(result) = entry.result.as_ref().filter(|result| result.categories.len() > 1) { (categories(&result.categories)) }
-        (facts(&entry))
         @if let Some(report) = &entry.audit { (super::audit::audit(&serde_json::from_value(report.clone())?)) }
-        @if entry.tree_sha256.is_some() { (changes(&app, &caller, &entry).await?) }
+        (facts(&entry))
     };
     let is_settled = !entry.summary.pending && entry.summary.status != Status::Accepted;
     let live = Live { seq: Some(seq), only: is_settled.then_some(id) };
@@ -90,14 +92,17 @@ fn figures(entry: &EntryView) -> Markup {
             }
             (tile("Gain", summary.gain.map(signed), html! { "on the incumbent of its moment" }))
             (tile("Archive", figures.archive_bytes.map(commas), usage("compress", figures.compress_cpu_s, figures.compress_mb_s, figures.compress_peak_mib)))
-            (tile("Decompressor", figures.decompressor_bytes.map(commas), usage("decompress", figures.decompress_cpu_s, figures.decompress_mb_s, figures.decompress_peak_mib)))
+            @if let Some(time) = summary.time_ratio {
+                (tile("Time", Some(format!("{}×", ratio(time))), html! { "the baseline's CPU time, run in turns" }))
+            }
+            @if figures.decompressor_bytes != Some(0) { (tile("Decompressor", figures.decompressor_bytes.map(commas), usage("decompress", figures.decompress_cpu_s, figures.decompress_mb_s, figures.decompress_peak_mib))) }
         }
     }
 }
 
 fn categories(categories: &[CategoryFigures]) -> Markup {
-    html! {
-        section.card #categories { table {
+    let table = html! {
+        div.wide { table {
             thead { tr {
                 th { "Category" } th.number { "Files" } th.number { "Bytes" } th.number { "Archives" }
                 th.number { "Mean ratio, ppm" }
@@ -110,7 +115,8 @@ fn categories(categories: &[CategoryFigures]) -> Markup {
                 td.number { (category.mean_ratio_ppm.map(commas).unwrap_or_default()) }
             } } }
         } }
-    }
+    };
+    folded("categories", html! { "By category" }, table)
 }
 
 fn facts(entry: &EntryView) -> Markup {
@@ -146,7 +152,7 @@ fn facts(entry: &EntryView) -> Markup {
                 }
                 @if entry.readable && entry.has_files {
                     a href={ (api) "/files/archive" } { "archive" }
-                    a href={ (api) "/files/decompress" } { "decompressor" }
+                    @if entry.figures.decompressor_bytes != Some(0) { a href={ (api) "/files/decompress" } { "decompressor" } }
                 }
                 @if result.is_some_and(|result| !result.categories.is_empty()) {
                     a href={ (api) "/files/items" } { "each file's figures" }
@@ -165,7 +171,10 @@ async fn changes(app: &App, caller: &Caller, entry: &EntryView) -> Reply<Markup>
     Ok(html! {
         section.card #diff {
             @match entry.summary.base {
-                Some(base) => h2 { span { "Changes from " (entry_link(base)) } },
+                Some(base) => h2 {
+                    span { "Changes from " (entry_link(base)) }
+                    @if entry.readable { a href={ "/compare?a=" (base) "&b=" (entry.summary.id) } { "Side by side" } }
+                },
                 None => h2 { "Sources" },
             }
             (shown)

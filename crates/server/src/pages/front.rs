@@ -2,27 +2,29 @@
 
 use std::sync::Arc;
 
-use arh_api::{Author, LogQuery, Overview, Result};
+use arh_api::{LogQuery, Overview, Result, Role};
 use arh_contract::Side;
-use arh_contract::config::{ENWIK8_SHA256, MetricName};
+use arh_contract::config::{ENWIK8_SHA256, Format, GateMode, MetricName};
 use arh_contract::text::{commas, shorten};
+use arh_engine::peers::best_peer;
 use arh_ledger::Ledger;
 use axum::Extension;
 use axum::extract::State;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::charts;
+use super::charts::{Charts, read_charts};
 use super::layout::{Live, page};
-use super::parts::{author_path, badge, entry_link, entry_path, entry_table, moment, tile};
+use super::parts::{badge, entry_link, entry_path, entry_table, moment, tile};
 use super::published::published_sizes;
+use super::standings::{Column, ranking};
 use crate::access::Who;
 use crate::app::Shared;
 use crate::memo::{Lagging, Memo};
 use crate::refusal::Reply;
 
 const RECENT_ENTRIES: u64 = 15;
-const AUTHORS: u64 = 10;
+const AUTHORS: usize = 10;
 
 #[derive(Default)]
 pub struct FrontCache {
@@ -38,9 +40,9 @@ struct Present {
     published: Option<Markup>,
 }
 
-/// The parts that read the whole round.
+/// The parts that read the whole history.
 struct Past {
-    charts: Markup,
+    charts: Charts,
     authors: Markup,
 }
 
@@ -51,12 +53,22 @@ pub async fn front_page(
     Extension(cache): Extension<Arc<FrontCache>>,
     who: Who,
 ) -> Reply<Markup> {
-    let (seq, past) = cache.past.get(&app.ledger, past(app.ledger.clone())).await?;
+    let (seq, past) = cache.past.get(&app.ledger, past(app.clone())).await?;
     let present = cache.present.get(&app.ledger, &app.status_question(), present(&app.ledger)).await?;
     let config = app.config();
+    // The peers' scores are figures of the held-out files too.
+    let may_see_peers = config.held_out.is_none() || who.caller.role == Role::Owner;
+    let peers = best_peer(app.ledger.challenge())
+        .filter(|_| may_see_peers)
+        .map(|best| best.timed)
+        .unwrap_or_default();
     let content = html! {
         section.intro {
-            h1 { "The smallest " (counted(config.metric.name)) " for " (config.corpus.name) }
+            h1 {
+                "The smallest " (counted(config.metric.name)) " for " (config.corpus.name)
+                @if config.metric.format == Format::Gzip { ", as gzip" }
+                @if config.gate.mode == GateMode::Frontier { ", at every speed" }
+            }
             p.quiet {
                 (commas(config.corpus.bytes)) " bytes, with " (commas(config.limits.cpu_s)) " s of CPU a side. "
                 @for side in [Side::Compress, Side::Decompress] {
@@ -64,17 +76,21 @@ pub async fn front_page(
                     @if !floor.is_none() { "It must " (side) " at " (floor) " or more. " }
                 }
                 @if let Some(pin) = &config.held_out { "Scores are of " (commas(pin.bytes)) " more bytes, which are held out. " }
+                @if let Some(at) = config.service.opens_at.filter(|at| *at > Timestamp::now()) {
+                    strong { "Opens at " (moment(at)) " UTC." } " "
+                }
                 @if let Some(at) = config.service.closes_at {
                     strong { (if at <= Timestamp::now() { "Closed at " } else { "Closes at " }) (moment(at)) " UTC." } " "
                 }
                 a href="/rules" { "How to take part" }
             }
         }
+        (past.authors)
         (present.headline)
-        (past.charts)
+        (past.charts.draw(&peers))
         div.columns {
             (present.recent)
-            div.stack { (present.queue) @if let Some(published) = &present.published { (published) } (past.authors) }
+            div.stack { (present.queue) @if let Some(published) = &present.published { (published) } }
         }
     };
     Ok(page(&app, &who.caller, "Leaderboard", Live::after(seq), content))
@@ -101,16 +117,22 @@ async fn present(ledger: &Ledger) -> Result<Arc<Present>> {
         recent: html! {
             section.card #recent {
                 h2 { "Recent entries" a href="/entries" { "All " (commas(overview.entries)) } }
-                (entry_table(&recent))
+                (entry_table(&recent, &LogQuery::default()))
             }
         },
         published: is_enwik8.then(|| published_sizes(comparable_total)),
     }))
 }
 
-async fn past(ledger: Ledger) -> Result<Arc<Past>> {
-    let authors = authors(&ledger.leading_authors(AUTHORS).await?);
-    Ok(Arc::new(Past { charts: charts::charts(&ledger).await?, authors }))
+async fn past(app: Shared) -> Result<Arc<Past>> {
+    let authors = &app.standings().await?.authors;
+    let authors = html! {
+        section.card #authors {
+            h2 { "Ranking" a href="/standings" { "All standings" } }
+            (ranking(&authors[..authors.len().min(AUTHORS)], Column::Credit))
+        }
+    };
+    Ok(Arc::new(Past { charts: read_charts(&app.ledger).await?, authors }))
 }
 
 fn headline(overview: &Overview, blocked_reason: Option<String>) -> Markup {
@@ -155,26 +177,6 @@ fn queue(overview: &Overview) -> Markup {
                 td.number { (badge(entry.status)) }
             } } }
             @if unlisted > 0 { p.quiet { "and " (commas(unlisted)) " more" } }
-        }
-    }
-}
-
-fn authors(authors: &[Author]) -> Markup {
-    html! {
-        section.card #authors {
-            h2 { "Authors" }
-            @if authors.is_empty() {
-                p.quiet { "Nobody has beaten the baseline yet." }
-            } @else {
-                table {
-                    thead { tr { th { "Name" } th.number { "Accepted" } th.number { "Gained" } } }
-                    tbody { @for author in authors { tr {
-                        td.note { a href=(author_path(&author.name)) { (author.name) } }
-                        td.number.quiet { (commas(author.accepted)) " of " (commas(author.entries)) }
-                        td.number.won { (commas(author.gain)) }
-                    } } }
-                }
-            }
         }
     }
 }

@@ -27,7 +27,9 @@ pub fn page(app: &App, caller: &Caller, title: &str, live: Live, content: Markup
     let navigation = html! {
         a.brand href="/" { (name) }
         nav {
+            a href="/standings" { "Standings" }
             a href="/entries" { "Entries" }
+            a href="/lineage" { "Lineage" }
             a href="/rules" { "Rules" }
             @if caller.role == Role::Owner { a href="/held" { "Held" } }
             @if caller.role == Role::Visitor {

@@ -29,8 +29,9 @@ pub async fn entries_page(State(app): State<Shared>, who: Who, Search(query): Se
         let older = LogQuery { before: entries.last().map(|entry| entry.id), ..query.clone() };
         Ok(html! {
             section.card {
-                @if entries.is_empty() { p.quiet { "No entry matches." } } @else { (entry_table(&entries)) }
-                @if has_older { p { a href=(search_path(&older)) { "Older entries" } } }
+                @if entries.is_empty() { p.quiet { "No entry matches." } } @else { (entry_table(&entries, &query)) }
+                @if query.sort.is_some() { p.quiet { "Only this round's entries that can be compared are sorted." } }
+                @if has_older && query.sort.is_none() { p { a href=(search_path(&older)) { "Older entries" } } }
             }
         })
     };

@@ -1,17 +1,21 @@
-//! The pages. maud escapes all text; nothing here puts another's words into a page in any other way.
+//! The pages. maud escapes all text; only `markdown` puts another's words into a page in any other way.
 
 mod audit;
 mod chart;
 mod charts;
+mod compare;
 mod diff;
 mod entry;
 mod front;
 mod layout;
+mod lineage;
 mod lists;
+mod markdown;
 mod parts;
 mod published;
 mod rules;
 mod session;
+mod standings;
 
 use std::sync::Arc;
 
@@ -32,6 +36,9 @@ pub fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(front::front_page))
         .layer(Extension(Arc::new(front::FrontCache::default())))
         .routes(routes!(rules::rules_page))
+        .routes(routes!(standings::standings_page))
+        .routes(routes!(lineage::lineage_page))
+        .routes(routes!(compare::compare_page))
         .routes(routes!(lists::entries_page))
         .routes(routes!(lists::held_page))
         .routes(routes!(entry::entry_page))

@@ -1,8 +1,8 @@
 //! Small pieces that several pages show.
 
-use arh_api::{EntryId, LogQuery, Status, Summary};
+use arh_api::{EntryId, LogQuery, Order, Status, Summary};
 use arh_contract::speed::both_figures;
-use arh_contract::text::{commas, shorten, signed};
+use arh_contract::text::{commas, ratio, shorten, signed};
 use jiff::Timestamp;
 use maud::{Markup, html};
 
@@ -57,6 +57,17 @@ pub fn speeds(entry: &Summary) -> String {
     if both.is_empty() { both } else { format!("{both} MB/s") }
 }
 
+/// On a frontier as a multiple of the baseline's, and otherwise in seconds.
+pub fn time_of(entry: &Summary) -> String {
+    let relative = entry.time_ratio.map(|time| format!("{}×", ratio(time)));
+    relative.or(entry.cpu_s.map(seconds)).unwrap_or_default()
+}
+
+/// A card that starts closed.
+pub fn folded(id: &str, heading: Markup, content: Markup) -> Markup {
+    html! { section.card id=(id) { details { summary { h2 { (heading) } } (content) } } }
+}
+
 /// A headline figure.
 pub fn tile(label: &str, figure: Option<String>, remark: Markup) -> Markup {
     html! {
@@ -68,12 +79,19 @@ pub fn tile(label: &str, figure: Option<String>, remark: Markup) -> Markup {
     }
 }
 
-pub fn entry_table(entries: &[Summary]) -> Markup {
+/// `query` gave the entries. The headings lead to the same in another order.
+pub fn entry_table(entries: &[Summary], query: &LogQuery) -> Markup {
+    let heading = |sort, name| {
+        let sorted = LogQuery { sort, before: None, limit: None, frontier: false, ..query.clone() };
+        html! { a.sorted[query.sort == sort && !query.frontier] href=(search_path(&sorted)) { (name) } }
+    };
     html! {
         table.entries {
             thead { tr {
-                th { "Entry" } th { "Status" } th { "Note" }
-                th.number { "Score" } th.number { "Gain" } th.number { "CPU" }
+                th { (heading(None, "Entry")) } th { "Status" } th { "Note" }
+                th.number { (heading(Some(Order::Score), "Score")) }
+                th.number { (heading(Some(Order::Gain), "Gain")) }
+                th.number { (heading(Some(Order::Cpu), "CPU")) }
             } }
             tbody { @for entry in entries { (entry_row(entry)) } }
         }
@@ -100,7 +118,7 @@ fn entry_row(entry: &Summary) -> Markup {
                 @if let Some(score) = entry.public_score { div.quiet { (commas(score)) " public" } }
             }
             td.number.gain.won[entry.status == Status::Accepted] { (entry.gain.map(signed).unwrap_or_default()) }
-            td.number.cpu { (entry.cpu_s.map(seconds).unwrap_or_default()) div { (speeds(entry)) } }
+            td.number.cpu { (time_of(entry)) div { (speeds(entry)) } }
         }
     }
 }
