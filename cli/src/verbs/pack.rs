@@ -3,6 +3,7 @@ use std::io;
 use std::sync::{Mutex, PoisonError};
 
 use arh_client::kept_decompressor;
+use arh_contract::config::Format;
 use arh_pack::command::{self, Home, Options, Status};
 use arh_pack::{Codec, Decompressors, Direction};
 use arh_sandbox::Blob;
@@ -53,6 +54,10 @@ impl Challenge<'_> {
 impl Home for Challenge<'_> {
     fn codec(&self) -> io::Result<Codec> {
         self.incumbent().map_err(as_io_error)
+    }
+
+    fn writes_gzip(&self) -> bool {
+        self.context.challenge().is_ok_and(|challenge| challenge.config.metric.format == Format::Gzip)
     }
 }
 

@@ -60,10 +60,15 @@ pub fn export(
         programs.insert(name.into(), bundle.append_to(tool).or_host("make the export's programs")?);
     }
 
+    let mut notes = String::new();
+    if codec.writes_gzip() {
+        programs.remove("scored/decompress");
+        notes += "This codec writes gzip. `./compress FILE` makes an ordinary FILE.gz, and `gzip -d` stands for `scored/decompress`.\n\n";
+    }
     let name = &session.challenge.config.project.name;
     let score = entry.summary.score.map(|score| format!(": {} {}", commas(score), entry.metric.unit()));
     let title = format!("Entry {id} of {name}{}", score.unwrap_or_default());
-    let notes: String = warnings.iter().map(|warning| format!("Warning: {warning}.\n\n")).collect();
+    notes.extend(warnings.iter().map(|warning| format!("Warning: {warning}.\n\n")));
     let mut files = BTreeMap::from([
         ("scored/archive".to_owned(), archive),
         ("README.md".to_owned(), hold(format!("# {title}\n\n{notes}{README}"))?),

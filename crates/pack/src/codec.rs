@@ -92,11 +92,14 @@ impl Profile {
 pub struct Codec {
     pub profile: Profile,
     pub(crate) compressor: Executable,
-    pub(crate) decompressor: Executable,
+    /// `None` if the compressor writes gzip.
+    pub(crate) decompressor: Option<Executable>,
+    decompressor_file: Blob,
     deflated_decompressor: Arc<OnceLock<Vec<u8>>>,
 }
 
 impl Codec {
+    /// An empty `decompressor` says that the compressor writes gzip.
     pub fn new(compressor: Blob, decompressor: Blob, profile: Profile) -> io::Result<Self> {
         if decompressor.size() > MAX_CONTENT_BYTES {
             return Err(io::Error::other("the decompressor is over 256 MiB, which no archive can hold"));
@@ -106,7 +109,10 @@ impl Codec {
         Ok(Self {
             profile,
             compressor: check(compressor, Side::Compress)?,
-            decompressor: check(decompressor, Side::Decompress)?,
+            decompressor: (decompressor.size() > 0)
+                .then(|| check(decompressor.clone(), Side::Decompress))
+                .transpose()?,
+            decompressor_file: decompressor,
             deflated_decompressor: Arc::default(),
         })
     }
@@ -121,7 +127,12 @@ impl Codec {
     }
 
     pub fn decompressor(&self) -> &Blob {
-        self.decompressor.blob()
+        &self.decompressor_file
+    }
+
+    /// Whether its archives are ordinary `.gz`, and not of our own format.
+    pub fn writes_gzip(&self) -> bool {
+        self.decompressor.is_none()
     }
 
     pub(crate) fn record(&self, memory_mib: u64) -> io::Result<Decompressor> {

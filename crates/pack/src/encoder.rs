@@ -10,6 +10,7 @@ use crate::caps::{Caps, Resources};
 use crate::codec::Codec;
 use crate::cut::first_block_bytes;
 use crate::deflate::deflate;
+use crate::gzip::is_member_of;
 use crate::record::{Block, Method};
 use crate::runner::{Mishap, Runner};
 use crate::summary::Fallback;
@@ -157,9 +158,12 @@ impl Encoder {
             Ok(payload) => payload,
             Err(mishap) => return Ok(Err(fallback(mishap, Fallback::NotSmaller))),
         };
+        let Some(decompressor) = &self.codec.decompressor else {
+            return Ok(if is_member_of(&payload, content) { Ok(payload) } else { Err(Fallback::Wrong) });
+        };
         let caps = self.caps(Side::Decompress, bytes);
         let expected_bytes = header.len() as u64 + bytes;
-        let decoded = match self.runner.run(&self.codec.decompressor, &[&payload], expected_bytes, caps)? {
+        let decoded = match self.runner.run(decompressor, &[&payload], expected_bytes, caps)? {
             Ok(decoded) => decoded,
             Err(mishap) => return Ok(Err(fallback(mishap, Fallback::Wrong))),
         };

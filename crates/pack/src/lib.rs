@@ -29,6 +29,7 @@ mod deflate;
 mod encoder;
 mod estimate;
 mod export;
+mod gzip;
 mod listing;
 mod output;
 mod pipeline;

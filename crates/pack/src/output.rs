@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::encoder::Encoded;
+use crate::gzip;
 use crate::record::{Fields, Head, Method, START, Total};
 use crate::summary::Summary;
 
@@ -10,6 +11,8 @@ pub struct Output<W> {
     pub stream: W,
     /// Its record, until a block needs it.
     decompressor: Option<(Fields, Vec<u8>)>,
+    /// It writes members of a `.gz`, and no records.
+    pub is_gzip: bool,
     total: Total,
     pub summary: Summary,
     pub report: Box<dyn Fn(u64) + Send>,
@@ -20,6 +23,7 @@ impl<W: Write> Output<W> {
         Self {
             stream,
             decompressor,
+            is_gzip: false,
             total: Total::default(),
             summary: Summary::default(),
             report: Box::new(drop),
@@ -50,11 +54,18 @@ impl<W: Write> Output<W> {
         }
         self.total.add(&encoded.block);
         (self.report)(encoded.block.bytes);
+        if self.is_gzip {
+            return self.put(&gzip::member(&encoded.block, &encoded.payload));
+        }
         self.record(Fields::Block(encoded.block), &encoded.payload)
     }
 
     pub fn end(mut self) -> io::Result<Summary> {
-        self.record(Fields::End { bytes: self.total.bytes, crc: self.total.crc }, &[])?;
+        if !self.is_gzip {
+            self.record(Fields::End { bytes: self.total.bytes, crc: self.total.crc }, &[])?;
+        } else if self.summary.packed_bytes == 0 {
+            self.put(&gzip::empty_member())?;
+        }
         self.stream.flush()?;
         Ok(Summary { content_bytes: self.total.bytes, ..self.summary })
     }

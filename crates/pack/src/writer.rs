@@ -45,8 +45,9 @@ pub struct Writer<W> {
 }
 
 impl<W: Write> Writer<W> {
-    /// Without a codec, or with one that has a finding, every block is DEFLATE.
+    /// Without a codec, or with one that has a finding, every block is DEFLATE. A codec that writes gzip gives a `.gz`.
     pub fn new(stream: W, codec: Option<&Codec>, options: WriteOptions) -> io::Result<Self> {
+        let is_gzip = codec.is_some_and(Codec::writes_gzip);
         let codec = codec.filter(|codec| codec.profile.findings.is_empty());
         let usual_bytes = codec.map_or(DEFLATE_BLOCK_BYTES, |codec| codec.profile.block_bytes());
         let block_bytes = options.block_bytes.unwrap_or(usual_bytes);
@@ -56,10 +57,13 @@ impl<W: Write> Writer<W> {
         let runner = Runner::new(&options.resources, codec.and_then(|codec| codec.profile.peak_mib));
         let encoder =
             codec.map(|codec| Arc::new(Encoder::new(codec.clone(), runner.clone(), options.resources)));
-        let decompressor = encoder.as_deref().map(|encoder| decompressor_record(encoder, options.thin));
+        let with_decompressor = encoder.as_deref().filter(|_| !is_gzip);
+        let decompressor = with_decompressor.map(|encoder| decompressor_record(encoder, options.thin));
+        let mut output = Output::new(stream, decompressor.transpose()?);
+        output.is_gzip = is_gzip;
         Ok(Self {
-            output: Output::new(stream, decompressor.transpose()?),
-            held: encoder.as_ref().map(|_| Vec::new()),
+            output,
+            held: with_decompressor.map(|_| Vec::new()),
             encoder,
             runner: CancelOnDrop(runner),
             pipeline: Pipeline::new(options.resources.thread_count()),
@@ -123,7 +127,8 @@ impl<W: Write> Writer<W> {
     fn cut(&mut self) -> io::Result<()> {
         let filling = &mut self.filling;
         let length = first_block_bytes(&filling.content, self.block_bytes);
-        if filling.number == 0 {
+        // gzip would hand on a repeated first line with the rest.
+        if filling.number == 0 && !self.output.is_gzip {
             filling.first_line = first_line(&filling.content[..length]).into();
         }
         let mut rest = self.runner.0.buffer();

@@ -3,6 +3,7 @@
 mod codecs;
 mod damage;
 mod format;
+mod gzip;
 mod habits;
 mod thin;
 

@@ -13,6 +13,7 @@ use super::status::{cannot, usage};
 use crate::bundle::Direction;
 
 const EXTENSION: &str = "arh";
+const GZIP_EXTENSION: &str = "gz";
 pub const STANDARD_STREAM: &str = "-";
 
 pub struct Input {
@@ -56,23 +57,29 @@ impl Input {
     }
 }
 
-pub fn is_archive_name(path: &Path) -> bool {
-    path.extension() == Some(OsStr::new(EXTENSION))
+/// The ending of the archives that a codec makes.
+pub fn extension(writes_gzip: bool) -> &'static str {
+    if writes_gzip { GZIP_EXTENSION } else { EXTENSION }
 }
 
-pub fn result_path(path: &Path, direction: Direction) -> io::Result<PathBuf> {
-    match direction {
-        Direction::Pack => Ok(path.with_added_extension(EXTENSION)),
-        Direction::Unpack if is_archive_name(path) => Ok(path.with_extension("")),
-        Direction::Unpack => {
-            Err(usage("its name does not end in .arh, so name the result with -o, or use -c"))
-        }
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension() == Some(OsStr::new(extension))
+}
+
+pub fn unpacked_path(path: &Path) -> io::Result<PathBuf> {
+    match has_extension(path, EXTENSION) || has_extension(path, GZIP_EXTENSION) {
+        true => Ok(path.with_extension("")),
+        false => Err(usage("its name does not end in .arh or .gz, so name the result with -o, or use -c")),
     }
 }
 
 /// The regular files under `folder` that are to be packed, or unpacked. Links are not followed.
-pub fn files_under(folder: &Path, direction: Direction) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
-    let is_wanted = |path: &Path| is_archive_name(path) == (direction == Direction::Unpack);
+pub fn files_under(
+    folder: &Path,
+    direction: Direction,
+    extension: &str,
+) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
+    let is_wanted = |path: &Path| has_extension(path, extension) == (direction == Direction::Unpack);
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
     entries
         .filter_map(|entry| match entry {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use signal_hook::consts::SIGPIPE;
 use signal_hook::low_level::emulate_default_handler;
 
-use super::input::{STANDARD_STREAM, files_under};
+use super::input::{STANDARD_STREAM, extension, files_under};
 use super::options::Options;
 use super::report;
 use super::status::{Status, usage};
@@ -20,11 +20,17 @@ use crate::reader::Decompressors;
 /// Where the codec comes from when `--codec` names none. It is asked only for what is needed.
 pub trait Home: Decompressors {
     fn codec(&self) -> io::Result<Codec>;
+    /// Whether that codec writes gzip, so that `-r` takes `.gz` files for its archives. It builds nothing.
+    fn writes_gzip(&self) -> bool;
 }
 
 impl Home for Export {
     fn codec(&self) -> io::Result<Codec> {
         Ok(self.codec.clone())
+    }
+
+    fn writes_gzip(&self) -> bool {
+        self.codec.writes_gzip()
     }
 }
 
@@ -65,7 +71,11 @@ fn run_all(options: &Options, direction: Direction, json: bool, home: &dyn Home)
     let mut tally = Tally { json, status: Status::Done, documents: Vec::new(), unpaid_bytes: None };
     for path in named {
         let is_searched = options.recursive && path.is_dir();
-        for found in if is_searched { files_under(path, direction) } else { vec![Ok(path.clone())] } {
+        for found in if is_searched {
+            files_under(path, direction, extension(home.writes_gzip()))
+        } else {
+            vec![Ok(path.clone())]
+        } {
             match found {
                 Ok(path) => {
                     let task = Task { options, path: &path };
@@ -100,7 +110,7 @@ fn usable_codec(options: &Options, home: &dyn Home) -> io::Result<Codec> {
     let name = &codec.profile.name;
     if let Some(reason) = codec.profile.why_unused() {
         report::note(&reason);
-    } else if codec.profile.has_model && !options.embed && !options.thin {
+    } else if codec.profile.has_model && !codec.writes_gzip() && !options.embed && !options.thin {
         return Err(usage(format!(
             "the decompressor of {name} holds a trained model, and so pieces of the files that it was trained \
              on; use --embed to put it in the archive, or --thin to leave it out"

@@ -1,24 +1,26 @@
 //! What the command does with one input.
 
-use std::io::{self, BufRead, IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
 use arh_contract::text::commas;
 use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::destination::Destination;
-use super::input::{Input, STANDARD_STREAM, is_archive_name, result_path};
+use super::input::{Input, STANDARD_STREAM, extension, has_extension, unpacked_path};
 use super::options::Options;
 use super::report;
 use super::status::usage;
-use crate::bundle::Direction;
 use crate::codec::Codec;
 use crate::damage::Damage;
+use crate::gzip::{self, GzipReader};
 use crate::listing::{Listing, list};
 use crate::reader::{Decompressors, ReadOptions, Reader};
 use crate::summary::Summary;
 use crate::writer::{WriteOptions, Writer};
+
+const GZIP_PIECE_BYTES: usize = 256 << 10;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -51,10 +53,17 @@ impl Task<'_> {
     pub fn pack(&self, codec: &Codec) -> io::Result<Done> {
         let options = self.options;
         let input = Input::open(self.path)?;
-        if is_archive_name(self.path) && !options.force && !options.stdout && options.output.is_none() {
-            return Err(usage("its name ends in .arh already; -d unpacks it, and -f packs it again"));
+        let extension = extension(codec.writes_gzip());
+        if has_extension(self.path, extension)
+            && !options.force
+            && !options.stdout
+            && options.output.is_none()
+        {
+            return Err(usage(format!(
+                "its name ends in .{extension} already; -d unpacks it, and -f packs it again"
+            )));
         }
-        let mut destination = self.destination(&input, Direction::Pack)?;
+        let mut destination = self.destination(&input, |path| Ok(path.with_added_extension(extension)))?;
         if destination.is_terminal() && !options.force {
             return Err(usage(
                 "an archive is not written to a terminal; redirect it, name a file, or use -f",
@@ -84,7 +93,7 @@ impl Task<'_> {
         let input = self.open_archive()?;
         let mut destination = match options.test {
             true => None,
-            false => Some(self.destination(&input, Direction::Unpack)?),
+            false => Some(self.destination(&input, unpacked_path)?),
         };
         let settings = ReadOptions {
             decompressors: Some(decompressors),
@@ -92,7 +101,12 @@ impl Task<'_> {
             resources: options.resources(),
         };
         let bar = self.progress_bar(&input, destination.as_ref());
-        let mut reader = Reader::new(&input.file, settings);
+        let mut stream = BufReader::new(bar.wrap_read(&input.file));
+        let mut reader: Box<dyn BufRead> = match is_gzip(&mut stream)? {
+            true if options.salvage => return Err(usage("--salvage is only for .arh archives")),
+            true => Box::new(BufReader::with_capacity(GZIP_PIECE_BYTES, GzipReader::new(stream))),
+            false => Box::new(Reader::new(stream, settings)),
+        };
         let mut unpacked = Unpacked::default();
         loop {
             match reader.fill_buf() {
@@ -112,10 +126,10 @@ impl Task<'_> {
                 }
                 Err(error) => return Err(error),
             }
-            bar.set_position(reader.packed_bytes());
         }
+        drop(reader);
+        unpacked.packed_bytes = bar.position();
         drop(bar);
-        unpacked.packed_bytes = reader.packed_bytes();
         if unpacked.faults > 0 && unpacked.content_bytes == 0 {
             return Err(io::Error::new(io::ErrorKind::InvalidData, "no block could be salvaged"));
         }
@@ -132,7 +146,13 @@ impl Task<'_> {
     }
 
     pub fn list(&self) -> io::Result<Done> {
-        list(self.open_archive()?.file).map(Done::Listed)
+        let mut stream = BufReader::new(self.open_archive()?.file);
+        if is_gzip(&mut stream)? {
+            return Err(usage(
+                "it is ordinary gzip, which has no list of blocks; -t checks it, and gives its size",
+            ));
+        }
+        list(stream).map(Done::Listed)
     }
 
     fn open_archive(&self) -> io::Result<Input> {
@@ -154,7 +174,11 @@ impl Task<'_> {
         Ok(())
     }
 
-    fn destination(&self, input: &Input, direction: Direction) -> io::Result<Destination> {
+    fn destination(
+        &self,
+        input: &Input,
+        name: impl Fn(&Path) -> io::Result<PathBuf>,
+    ) -> io::Result<Destination> {
         let force = self.options.force;
         let destination = match &self.options.output {
             _ if self.writes_to_stdout() => Destination::standard_output(input)?,
@@ -162,7 +186,7 @@ impl Task<'_> {
             None if !input.metadata.is_file() => {
                 return Err(usage("it is no regular file, so name the result with -o, or use -c"));
             }
-            None => Destination::file(&result_path(self.path, direction)?, input, force)?,
+            None => Destination::file(&name(self.path)?, input, force)?,
         };
         if self.options.rm && input.path.is_some() && !destination.is_file() {
             return Err(usage("--rm needs a result that is a regular file"));
@@ -186,4 +210,8 @@ impl Task<'_> {
             report::note(&format!("{}: {message}", report::name(self.path)));
         }
     }
+}
+
+fn is_gzip(stream: &mut impl BufRead) -> io::Result<bool> {
+    Ok(stream.fill_buf()?.first() == Some(&gzip::FIRST_BYTE))
 }
