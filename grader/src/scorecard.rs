@@ -264,7 +264,7 @@ impl<'a> Scorecard<'a> {
             scope.spawn(|| files.archive.sha256());
             self.timed("decompress", || pass.timed(floors, |pass| pass.run(decode_item, |_, ()| Ok(()))))
         });
-        self.result.secondary.decompress_mb_s = mb_s;
+        self.result.secondary.decompress_mb_s = mb_s.filter(|_| self.format() == Format::Own);
         self.result.secondary.decompress_cpu_s = attempt.usage.map(|usage| usage.cpu_s);
         self.result.secondary.decompress_peak_mib = attempt.usage.map(|usage| usage.peak_mib);
         self.result.archive_sha256 = Some(files.archive.sha256().or_host("hash the archive")?);

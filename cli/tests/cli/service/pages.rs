@@ -63,7 +63,7 @@ fn the_pages_show_the_standing_an_entry_and_what_is_held() {
     assert_says(&entry, "facts", "Lineage 2 ← 1 ← 0");
     assert_says(&entry, "facts", "sources diff archive decompressor");
     assert_says(&entry, "audit", "Unrelated data");
-    assert_says(&entry, "diff", "Changes from entry 1 Side by side src/compress/main.c +3 −3 @@");
+    assert_says(&entry, "diff", "Changes from entry 1 Side by side src/compress/main.c +2 −2 @@");
     assert!(entry.contains("<del>-// first\n</del>") && entry.contains("<ins>+// second\n</ins>"));
 
     assert!(entry.find("id=\"diff\"") < entry.find("id=\"facts\""));

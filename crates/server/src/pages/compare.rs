@@ -78,7 +78,7 @@ fn figures(left: &EntryView, right: &EntryView) -> Markup {
         ("Decompressor", |entry| entry.figures.decompressor_bytes.map(|bytes| bytes as f64), whole),
         ("CPU to compress", |entry| entry.figures.compress_cpu_s, seconds),
         ("CPU to decompress", |entry| entry.figures.decompress_cpu_s, seconds),
-        ("MiB to compress", |entry| entry.figures.compress_peak_mib, whole),
+        ("MiB to compress", |entry| entry.figures.compress_peak_mib, ratio),
     ];
     html! {
         div.pair { @for entry in [&left.summary, &right.summary] { div {
