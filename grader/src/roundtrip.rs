@@ -23,6 +23,16 @@ pub enum Decoder {
     Gzip,
 }
 
+impl Decoder {
+    /// As [`Executable::traced_if`]. The grader's own libraries are never traced.
+    pub fn traced_if(&self, is_traced: bool) -> Self {
+        match self {
+            Self::Program(program) => Self::Program(program.traced_if(is_traced)),
+            Self::Gzip => Self::Gzip,
+        }
+    }
+}
+
 pub struct Decompression<'a> {
     pub decompressor: &'a Decoder,
     pub corpus: &'a Corpus,

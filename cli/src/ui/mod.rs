@@ -13,8 +13,8 @@ pub mod revocation;
 pub mod standings;
 pub mod table;
 pub mod trial;
-pub mod turns;
 pub mod tuning;
+pub mod turns;
 
 use std::io::{IsTerminal, Write};
 
