@@ -33,7 +33,11 @@ impl Who {
 
     /// For writing: each write checks the token again, so that none acts after it is revoked.
     pub fn ledger(&self, app: &App) -> Ledger {
-        self.token_hash.as_ref().map_or_else(|| app.ledger.clone(), |hash| app.ledger.with_token(hash))
+        match &self.token_hash {
+            // A guest's token is in no history.
+            Some(hash) if app.site.guest.is_none() => app.ledger.with_token(hash),
+            _ => app.ledger.clone(),
+        }
     }
 
     /// For a request that lasts: the token may have been revoked since it began.
