@@ -64,9 +64,10 @@ impl Evidence {
 
     fn verdict(self, floor_mb_s: f64, floors: Floors) -> Verdict {
         let is_near = self.best_mb_s >= NEAR_SHARE * floor_mb_s;
-        if self.best_mb_s >= floor_mb_s || (is_near && floors == Floors::Proven) {
+        let is_proven = floors == Floors::Proven;
+        if self.best_mb_s >= floor_mb_s || (is_near && is_proven) {
             Verdict::FastEnough
-        } else if self.passes <= MAX_RERUNS && (is_near || self.cpu_s < SHORT_PASS_S) {
+        } else if self.passes <= MAX_RERUNS && (is_near || is_proven || self.cpu_s < SHORT_PASS_S) {
             Verdict::RunAgain
         } else if is_near && 2 * self.busy_passes > self.passes {
             Verdict::HostBusy
@@ -98,6 +99,7 @@ impl Pass<'_> {
                 Verdict::FastEnough => return timed,
                 // Items that run side by side slow one another.
                 Verdict::RunAgain => self.threads = 1,
+                Verdict::TooSlow if self.threads > 1 && self.dataset.items().len() > 1 => self.threads = 1,
                 verdict => {
                     timed.attempt.result = Err(self.failure(&verdict, evidence, floor));
                     return Timed { mb_s: Some(evidence.best_mb_s), ..timed };
@@ -191,6 +193,7 @@ mod tests {
     #[test]
     fn a_proven_speed_survives_a_near_miss_and_no_more() {
         assert_eq!(judge(&[60.0], 1.0, 0.0, Floors::Proven), (Verdict::FastEnough, 1));
-        assert_eq!(judge(&[40.0], 1.0, 0.0, Floors::Proven), (Verdict::TooSlow, 1));
+        assert_eq!(judge(&[40.0], 1.0, 0.0, Floors::Proven), (Verdict::TooSlow, 6));
+        assert_eq!(judge(&[40.0, 60.0], 1.0, 0.0, Floors::Proven), (Verdict::FastEnough, 2));
     }
 }

@@ -24,17 +24,15 @@ pub struct Options {
 pub fn run(options: Options, context: &Context) -> Result<Exit, Stop> {
     let session = context.session()?;
     let client = &*session.client;
-    let id = options.id.map_or_else(|| client.status().map(|overview| overview.incumbent.id), Ok)?;
+    let entry = session.entry_or_best(options.id)?;
+    let id = entry.summary.id;
     let folder = options
         .to
         .unwrap_or_else(|| if options.git { "export-git".into() } else { format!("export-{id}").into() });
     let (what, warnings) = if options.git {
         (format!("{} incumbents, up to entry {id}", export::export_git(client, id, &folder)?), Vec::new())
     } else {
-        (
-            format!("entry {id}"),
-            export::export(&session, &client.show(id)?, &folder, TOOL, &context.ui.progress)?,
-        )
+        (format!("entry {id}"), export::export(&session, &entry, &folder, TOOL, &context.ui.progress)?)
     };
     warnings.iter().for_each(|warning| context.ui.note(warning));
     let folder = folder.display().to_string();

@@ -34,7 +34,7 @@ impl Challenge<'_> {
             message: format!("{}; or name an export with --codec EXPORT", stop.message),
             ..stop
         })?;
-        let entry = session.client.show(session.client.status()?.incumbent.id)?;
+        let entry = session.entry_or_best(None)?;
         let built = session.codec(&entry, &self.context.ui.progress);
         self.context.ui.progress.clear();
         Ok(built?.codec)

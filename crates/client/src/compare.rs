@@ -45,8 +45,7 @@ impl Session {
                 "--show-private works only in the owner's folder, without ARH_SERVER".into(),
             ));
         }
-        let overview = self.client.status()?;
-        let entry = self.client.show(request.id.unwrap_or(overview.incumbent.id))?;
+        let entry = self.entry_or_best(request.id)?;
         let id = entry.summary.id;
         let has_held_out = self.challenge.config.held_out.is_some();
         // The gate shows no other entry's held-out score, and a comparison must not give it away.

@@ -41,6 +41,15 @@ impl Session {
         Ok(EntryView { repeat: submitted.repeat, ..entry })
     }
 
+    /// `id`, or else the incumbent; where a contest hides that, the best entry that the caller may read.
+    pub fn entry_or_best(&self, id: Option<EntryId>) -> Result<EntryView> {
+        if let Some(id) = id {
+            return self.client.show(id);
+        }
+        let incumbent = self.client.show(self.client.status()?.incumbent.id)?;
+        if incumbent.readable { Ok(incumbent) } else { self.client.show(self.client.sources(None)?.id) }
+    }
+
     /// What a diff that names no base would be applied to; `None` for the incumbent.
     pub fn base_of_diff(&self, remarks: Remarks) -> Result<Option<EntryId>> {
         base_of_diff(&*self.client, &Folder::default_for(&self.challenge), remarks)

@@ -87,13 +87,19 @@ impl Measuring<'_> {
             programs,
             ..Measurement::unverified(fingerprint, self.host.clone(), Default::default())
         };
+        let is_baseline = self.entry.is_baseline;
         self.blocking(move |challenge, watch| {
             let mut run = run_of(unmeasured, evaluate_built(challenge, &built, &shortcuts, floors, watch)?)?;
             if let Ok(built) = &built
                 && challenge.config.held_out.is_some()
                 && run.product.measurement.verified
             {
-                run.product = with_held_out(run.product, held_out::run(challenge, built, floors, watch)?)?;
+                let hidden = held_out::run(challenge, built, floors, watch)?;
+                // The owner chose this codec, and an invalid baseline would stop the whole queue.
+                if is_baseline && matches!(hidden, Err(Failure::Host(_))) {
+                    return Err(HostError::new("the host failed the baseline's run on the held-out files"));
+                }
+                run.product = with_held_out(run.product, hidden)?;
             }
             Ok(run)
         })

@@ -7,6 +7,7 @@ use arh_contract::config::GateMode;
 use arh_contract::{OrHost, Tree};
 use arh_gate::{Change, Entry, Submission};
 use arh_store::{Tx, Upload};
+use jiff::Timestamp;
 
 use crate::ledger::Ledger;
 use crate::origins::nearest_trusted;
@@ -27,8 +28,10 @@ impl Ledger {
     /// Queues the follow-up of an entry that was just judged against `rival`, if it has one. That is in the
     /// verdict's own write, so whoever sees the verdict sees the follow-up.
     pub(crate) async fn follow_up(&self, tx: &mut Tx, entry: &Entry, rival: EntryId) -> Result<()> {
+        let is_closed = self.challenge.config.service.closed_at(Timestamp::now()).is_some();
         // On a frontier, a base that is not the incumbent has not been beaten.
-        if tx.head.mode == GateMode::Frontier
+        if is_closed
+            || tx.head.mode == GateMode::Frontier
             || !matches!(entry.status, Status::Accepted | Status::NotImproved)
         {
             return Ok(());

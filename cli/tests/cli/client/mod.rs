@@ -22,6 +22,8 @@ pub fn with_filters(fixture: &Fixture, check: impl FnOnce()) {
     settings.add_filter(r" +[\d,.]+ MiB", " [n] MiB");
     settings.add_filter(r"\d+% of the cap", "[n]% of the cap");
     settings.add_filter(r" +compress +decompress\n", " compress decompress\n");
+    // A step that takes long reports its progress.
+    settings.add_filter(r"(?m)^arh: [^\n]* for \d+ s[^\n]*\n", "");
     settings.set_omit_expression(true);
     settings.bind(check);
 }

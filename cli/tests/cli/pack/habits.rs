@@ -22,6 +22,20 @@ fn files_streams_and_joined_archives() {
 }
 
 #[test]
+fn force_replaces_nothing_that_the_command_reads_makes_or_appends_to() {
+    let fixture = with_export();
+    fixture.shell("echo one >x; out/compress --rm x; echo two | gzip >x.gz; mkdir none").exits(0);
+    fixture.shell("out/decompress -f --rm x.arh x.gz").exits(2).says("reads or has made");
+    assert!(fixture.read("x") == b"one\n" && fixture.path("x.gz").exists());
+    fixture.write("x.arh", "mine").shell("out/compress -f --rm x x.arh").exits(2).says("reads or has made");
+    fixture.shell("out/decompress -c x.arh.arh").exits(0).says("mine");
+
+    fixture.shell("out/decompress -f -o /dev/stdout x.gz >>x").exits(0);
+    assert_eq!(fixture.read("x"), b"one\ntwo\n");
+    fixture.shell("out/decompress -t -r none").exits(2).says("no file that ends in .arh");
+}
+
+#[test]
 fn folders_and_tar() {
     let fixture = with_export();
     let script = "mkdir -p logs/old back; cp table logs/new; cp table 'logs/old/a b'; ln -s new logs/link; cp -R logs copy

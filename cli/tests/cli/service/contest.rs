@@ -59,6 +59,7 @@ fn a_whole_contest_on_a_gzip_frontier() {
     service.arh(&green, &["show", "3"]).says("larger than entry 0").says("a time clearly under 0.900");
     assert_eq!(service.get(&green, "/api/sources").json()["id"], 0, "the incumbent is a rival's");
     service.get(&green, "/api/entries/1/diff").refuses(403, "until the close");
+    assert_eq!(service.arh(&green, &["export", "--to", "own", "--json"]).exits(0).json()["id"], 0);
 
     assert_eq!(service.enter(&green, 10_000, 30), "held");
     assert_eq!(credit(&service.standings(), "green"), 0.0);

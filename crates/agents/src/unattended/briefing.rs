@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use arh_api::{Error, Result, Sources, Summary};
+use arh_api::{EntryId, Error, Result, Sources, Summary};
 use arh_client::{Folder, Origin, Session};
 use arh_contract::OrHost;
 use arh_contract::config::FILE_NAME;
@@ -39,12 +39,11 @@ pub struct Briefing<'a> {
 impl Briefing<'_> {
     /// Fills `folder` for one turn, and gives the sources that it holds.
     pub fn write(&self, folder: &Path) -> Result<Sources> {
-        let id = self.near_miss.as_ref().map_or(self.history.overview.incumbent.id, |miss| miss.entry.id);
-        let start =
-            Folder::new(folder.join(FOLDER)).checkout(&*self.session.client, Some(id), Origin::Checkout)?;
+        let id = self.near_miss.as_ref().map(|miss| miss.entry.id);
+        let start = Folder::new(folder.join(FOLDER)).checkout(&*self.session.client, id, Origin::Checkout)?;
         let rules = toml::to_string(&self.session.challenge.config).or_host("write the rules")?;
         let files = [
-            (TASK_FILE, &self.task()?[..]),
+            (TASK_FILE, &self.task(start.id)?[..]),
             (AGENTS_FILE, &self.guide()),
             (HISTORY_FILE, &self.what_was_tried()),
             (NOTES_FILE, self.notes),
@@ -54,11 +53,11 @@ impl Briefing<'_> {
         for (name, text) in files {
             fs::write(folder.join(name), text).or_host("write the agent's folder")?;
         }
-        commit(folder, &format!("Entry {id}"))?;
+        commit(folder, &format!("Entry {}", start.id))?;
         Ok(start)
     }
 
-    fn task(&self) -> Result<String> {
+    fn task(&self, start: EntryId) -> Result<String> {
         let overview = &self.history.overview;
         let incumbent = overview.incumbent.id;
         let mut task = format!(
@@ -66,6 +65,11 @@ impl Briefing<'_> {
              the rules, and {HISTORY_FILE} and {NOTES_FILE} what has been tried.\n\n"
         );
         task += &match &self.near_miss {
+            None if start != incumbent => {
+                format!(
+                    "src/ holds entry {start}, the best that you may read. The incumbent is entry {incumbent}."
+                )
+            }
             None => format!("src/ holds the incumbent, entry {incumbent}."),
             Some(NearMiss { entry, gain, .. }) => format!(
                 "src/ holds entry {}, a near miss: it gains {} on the incumbent, entry {incumbent}, and your gain adds to that.",

@@ -37,14 +37,16 @@ impl NearMisses {
     /// All that merge cleanly, if that is more than one entry has already.
     pub fn combine(&self, history: &History, client: &dyn Client) -> Result<Option<Combination>> {
         let incumbent = history.overview.incumbent.clone();
-        let mut tree = client.sources(Some(incumbent.id))?.tree;
+        let mut tree = match client.sources(Some(incumbent.id)) {
+            Err(Error::Forbidden(_)) => return Ok(None),
+            sources => sources?.tree,
+        };
         let mut members = Vec::new();
         for miss in self.usable(history).take(MOST_MERGED) {
-            let ours = match client.sources(Some(miss.entry.id)) {
-                Err(Error::Forbidden(_)) => continue,
-                sources => sources?.tree,
+            let (ours, ancestor) = match [miss.entry.id, miss.start].map(|id| client.sources(Some(id))) {
+                [Err(Error::Forbidden(_)), _] | [_, Err(Error::Forbidden(_))] => continue,
+                [ours, ancestor] => (ours?.tree, ancestor?.tree),
             };
-            let ancestor = client.sources(Some(miss.start))?.tree;
             let files = arh_patch::merge_cleanly(&ancestor, &ours, &tree);
             let merged = files.and_then(|files| Tree::new(files, u64::MAX).ok());
             if let Some(merged) = merged.filter(|merged| *merged != tree) {

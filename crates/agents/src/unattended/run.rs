@@ -113,7 +113,8 @@ fn take_turns<O: Overseer>(agent: &Agent<O>, no_cost: &Once) -> Result<Done> {
             }
         }
 
-        let ended = schedule.turn_ended(turn.as_ref().and_then(|turn| turn.spent.cost_usd));
+        let timed_out = turn.as_ref().is_some_and(|turn| turn.command == Ending::TimedOut);
+        let ended = schedule.turn_ended(turn.as_ref().and_then(|turn| turn.spent.cost_usd), timed_out);
         // Not sooner: a few that pass together would leave the next, alone, too small.
         let combinations = if ended.is_multiple_of(plan.agents) { combine(agent) } else { Vec::new() };
         let entries = turn.as_ref().map_or(&[][..], |turn| &turn.entries);

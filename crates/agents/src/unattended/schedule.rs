@@ -48,6 +48,7 @@ struct Tally {
     ended: u64,
     without_gain: u64,
     cost_usd: f64,
+    dearest_turn_usd: f64,
     last_began_at_near_miss: bool,
     closing: Option<Closing>,
     over: Option<Reason>,
@@ -83,10 +84,13 @@ impl<'a> Schedule<'a> {
     }
 
     /// Gives how many have ended.
-    pub fn turn_ended(&self, cost_usd: Option<f64>) -> u64 {
+    pub fn turn_ended(&self, cost_usd: Option<f64>, timed_out: bool) -> u64 {
         let mut tally = self.tally();
         tally.ended += 1;
-        tally.cost_usd += cost_usd.unwrap_or(0.0);
+        // Some agents give their cost only at the end, which such a turn never reached.
+        let cost_usd = cost_usd.unwrap_or(if timed_out { tally.dearest_turn_usd } else { 0.0 });
+        tally.cost_usd += cost_usd;
+        tally.dearest_turn_usd = tally.dearest_turn_usd.max(cost_usd);
         tally.ended
     }
 

@@ -3,7 +3,7 @@
 use arh_api::Result;
 use arh_engine::Challenge;
 use arh_ledger::Ledger;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::HttpClient;
 
@@ -11,11 +11,11 @@ impl HttpClient {
     /// The server's rules for the folder of `copy`. If they differ from it, the user is told.
     pub fn current_rules(&self, copy: &Challenge) -> Result<Challenge> {
         let current = self.challenge(&copy.root)?;
+        let (old, new) = (comparable(copy), comparable(&current));
         // A folder with a history is the owner's, whose file has paths that the server leaves out.
-        if current.config == copy.config || Ledger::exists(copy) {
+        if old == new || Ledger::exists(copy) {
             return Ok(current);
         }
-        let (old, new) = (json!(copy.config), json!(current.config));
         let mut tables: Vec<&String> = [&old, &new]
             .into_iter()
             .filter_map(|rules| rules.as_object())
@@ -32,4 +32,12 @@ impl HttpClient {
         (self.note)(&format!("your copy of the rules is stale, in {}; {mend}", tables.join(", ")));
         Ok(current)
     }
+}
+
+/// Where the corpus comes from is no rule.
+fn comparable(challenge: &Challenge) -> Value {
+    let mut rules = json!(challenge.config);
+    rules["corpus"]["path"] = Value::Null;
+    rules["corpus"]["url"] = Value::Null;
+    rules
 }

@@ -63,7 +63,7 @@ pub fn keep_best<'a>(challenge: &Challenge, files: &Dataset, rows: impl Iterator
             timed: rows.iter().filter_map(timed).collect(),
             fingerprint: challenge.fingerprint(),
         };
-        let _ = write_atomically(&path(challenge), serde_json::json!(best).to_string().as_bytes(), 0o666);
+        let _ = write_atomically(&path(challenge), serde_json::json!(best).to_string().as_bytes(), 0o600);
     }
 }
 

@@ -10,7 +10,7 @@ use nix::fcntl::{AT_FDCWD, AtFlags, OFlag};
 use nix::unistd::linkat;
 use tempfile::{Builder, TempPath};
 
-use super::input::Input;
+use super::input::{Input, identity};
 use super::status::{cannot, usage};
 
 const TEMPORARY_PREFIX: &str = ".arh-";
@@ -36,6 +36,11 @@ impl Destination {
 
     /// As [`Self::file`], but the user named it, so it may be a device or a pipe, such as /dev/null.
     pub fn named(path: &Path, input: &Input, force: bool) -> io::Result<Self> {
+        let standard_output = fs::metadata("/proc/self/fd/1").ok().map(|file| identity(&file));
+        // Replacing the file behind /dev/stdout would lose what `>>` was to keep.
+        if fs::metadata(path).is_ok_and(|existing| Some(identity(&existing)) == standard_output) {
+            return Self::standard_output(input);
+        }
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir()) {
             let file = File::options().write(true).open(path).map_err(writing(path))?;
             return Ok(Self { file, target: None });
@@ -70,8 +75,9 @@ impl Destination {
         self.file.is_terminal()
     }
 
-    pub fn is_file(&self) -> bool {
-        self.target.is_some()
+    /// `None` for a stream or a device.
+    pub fn path(&self) -> Option<&Path> {
+        self.target.as_ref().map(|target| target.path.as_path())
     }
 
     /// Gives a file its name, and `source`'s owner, mode and time. If `durable`, it is on disk afterwards.

@@ -1,5 +1,7 @@
 //! The files that the command reads, and their results' names.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -39,7 +41,7 @@ impl Input {
     }
 
     pub fn is_same_file(&self, other: &Metadata) -> bool {
-        other.is_file() && other.dev() == self.metadata.dev() && other.ino() == self.metadata.ino()
+        other.is_file() && identity(other) == identity(&self.metadata)
     }
 
     /// Only a regular file that is still what was read: a log that has grown meanwhile stays.
@@ -54,6 +56,25 @@ impl Input {
             return Err(io::Error::other("it is kept, because it changed while it was read"));
         }
         fs::remove_file(path).map_err(cannot("remove it"))
+    }
+}
+
+/// The same for all names of one file.
+pub fn identity(file: &Metadata) -> (u64, u64) {
+    (file.dev(), file.ino())
+}
+
+/// The files that one command was given or has made. Not even `-f` lets one of its results replace them.
+#[derive(Default)]
+pub struct OwnFiles(RefCell<HashSet<(u64, u64)>>);
+
+impl OwnFiles {
+    pub fn add(&self, path: &Path) {
+        self.0.borrow_mut().extend(fs::metadata(path).ok().as_ref().map(identity));
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|file| self.0.borrow().contains(&identity(&file)))
     }
 }
 
@@ -81,12 +102,16 @@ pub fn files_under(
 ) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
     let is_wanted = |path: &Path| has_extension(path, extension) == (direction == Direction::Unpack);
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-    entries
+    let found: Vec<_> = entries
         .filter_map(|entry| match entry {
             Ok(entry) => {
                 (entry.file_type().is_file() && is_wanted(entry.path())).then(|| Ok(entry.into_path()))
             }
             Err(error) => Some(Err((error.path().unwrap_or(folder).to_owned(), error.into()))),
         })
-        .collect()
+        .collect();
+    if found.is_empty() && direction == Direction::Unpack {
+        return vec![Err((folder.to_owned(), usage(format!("it holds no file that ends in .{extension}"))))];
+    }
+    found
 }

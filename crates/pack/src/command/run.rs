@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use signal_hook::consts::SIGPIPE;
 use signal_hook::low_level::emulate_default_handler;
 
-use super::input::{STANDARD_STREAM, extension, files_under};
+use super::input::{OwnFiles, STANDARD_STREAM, extension, files_under};
 use super::options::Options;
 use super::report;
 use super::status::{Status, usage};
@@ -60,7 +60,9 @@ fn run_all(options: &Options, direction: Direction, json: bool, home: &dyn Home)
     if options.output.is_some() && named.len() > 1 {
         return Err(usage("-o takes one input; to join several, use -c and redirect it"));
     }
-    if json && named.iter().any(|path| Task { options, path }.writes_to_stdout()) {
+    let own_files = &OwnFiles::default();
+    named.iter().for_each(|path| own_files.add(path));
+    if json && named.iter().any(|path| Task { options, path, own_files }.writes_to_stdout()) {
         return Err(usage("--json needs standard output for itself; name the result with -o"));
     }
     let codec = match direction {
@@ -78,7 +80,7 @@ fn run_all(options: &Options, direction: Direction, json: bool, home: &dyn Home)
         } {
             match found {
                 Ok(path) => {
-                    let task = Task { options, path: &path };
+                    let task = Task { options, path: &path, own_files };
                     let done = match &codec {
                         Some(codec) => task.pack(codec),
                         None if options.list => task.list(),

@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::destination::Destination;
-use super::input::{Input, STANDARD_STREAM, extension, has_extension, unpacked_path};
+use super::input::{Input, OwnFiles, STANDARD_STREAM, extension, has_extension, unpacked_path};
 use super::options::Options;
 use super::report;
 use super::status::usage;
@@ -41,6 +41,7 @@ pub struct Unpacked {
 pub struct Task<'a> {
     pub options: &'a Options,
     pub path: &'a Path,
+    pub own_files: &'a OwnFiles,
 }
 
 impl Task<'_> {
@@ -188,7 +189,13 @@ impl Task<'_> {
             }
             None => Destination::file(&name(self.path)?, input, force)?,
         };
-        if self.options.rm && input.path.is_some() && !destination.is_file() {
+        if let Some(path) = destination.path().filter(|path| self.own_files.contains(path)) {
+            let path = path.display();
+            return Err(usage(format!(
+                "its result would replace {path}, which this command reads or has made"
+            )));
+        }
+        if self.options.rm && input.path.is_some() && destination.path().is_none() {
             return Err(usage("--rm needs a result that is a regular file"));
         }
         Ok(destination)
@@ -196,7 +203,11 @@ impl Task<'_> {
 
     fn commit(&self, input: &Input, destination: Destination) -> io::Result<()> {
         let is_named_file = input.path.is_some() && input.metadata.is_file();
+        let result = destination.path().map(Path::to_owned);
         destination.commit(is_named_file.then_some(&input.metadata), self.options.rm)?;
+        if let Some(result) = result {
+            self.own_files.add(&result);
+        }
         if self.options.rm { input.remove() } else { Ok(()) }
     }
 
