@@ -10,8 +10,11 @@ use super::{GAIN, HELD, NO_JOBS, Service, VISITOR};
 
 /// Leaves out what differs from run to run: the time of day, and what the programs used.
 fn steady(ran: &Ran) -> (Option<i32>, Vec<&str>) {
-    let start =
-        |line| ["compress: ", " at 2"].iter().fold(line, |line: &str, mark| line.split(mark).next().unwrap());
+    let start = |line| {
+        ["compress: ", " at 2", "  CPU s", "   0."]
+            .iter()
+            .fold(line, |line: &str, mark| line.split(mark).next().unwrap())
+    };
     (ran.status, ran.stdout.lines().map(start).collect())
 }
 
