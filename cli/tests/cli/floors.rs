@@ -53,7 +53,8 @@ fn a_near_miss_that_waits_for_its_core_is_the_hosts_error() {
     fixture.arh(&["build", "--out", "bin"]).exits(0);
     let on_a_shared_core = r#"
         core=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
-        taskset -c "$core" sh -c 'while :; do :; done' >/dev/null 2>&1 &
+        # In a session of its own, as the program is, since the kernel may share a core out by sessions.
+        setsid taskset -c "$core" sh -c 'while :; do :; done' >/dev/null 2>&1 &
         trap "kill $!" EXIT
         taskset -c "$core" "$ARH" run --json"#;
     fixture.shell(on_a_shared_core).exits(3).says("too busy");

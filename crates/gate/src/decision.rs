@@ -4,10 +4,11 @@ use arh_contract::config::GateMode;
 use arh_contract::text::commas;
 
 use crate::entry::Entry;
-use crate::event::{Change, EntryId};
+use crate::event::Change;
 use crate::frontier::{Placing, Point, Rival, place};
 use crate::head::Head;
 use crate::measurement::Measurement;
+use crate::position::EntryId;
 use crate::standing::Standing;
 use crate::status::Status;
 use crate::wording::Wording;

@@ -5,10 +5,10 @@ use arh_contract::config::GateMode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Change, EntryId, Event, Submission};
+use crate::event::{Change, Event, Submission};
 use crate::frontier::Point;
 use crate::measurement::Measurement;
-use crate::position::Position;
+use crate::position::{EntryId, Position};
 use crate::settings::SettingsChange;
 use crate::status::Status;
 use crate::timing::BASELINE_TIME;

@@ -4,11 +4,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::measurement::Measurement;
+use crate::position::EntryId;
 use crate::position::Position;
 use crate::settings::{Settings, SettingsChange};
 use crate::status::Status;
-
-pub type EntryId = u64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {

@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
-use crate::event::EntryId;
+use crate::position::EntryId;
 use crate::timing::Timing;
 
 /// An entry's place on the two axes.

@@ -3,9 +3,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::Entry;
-use crate::event::{Change, EntryId, Event};
+use crate::event::{Change, Event};
 use crate::frontier::{Frontier, Point};
-use crate::position::Position;
+use crate::position::{EntryId, Position};
 use crate::settings::Settings;
 use crate::standing::Standing;
 use crate::status::Status;

@@ -1,5 +1,8 @@
 use serde::{Deserialize, Serialize};
 
+/// Entries are numbered from 0, in the order in which they came.
+pub type EntryId = u64;
+
 /// A point in the gate's order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {

@@ -8,8 +8,8 @@ use utoipa::ToSchema;
 
 use crate::credit::Credits;
 use crate::entry::{Entry, RoundResult};
-use crate::event::EntryId;
 use crate::frontier::Point;
+use crate::position::EntryId;
 use crate::status::Status;
 
 /// Who has earned what.

@@ -8,10 +8,10 @@ use arh_contract::config::GateMode;
 
 use crate::decision::{passes, placing};
 use crate::entry::Entry;
-use crate::event::{Change, EntryId};
+use crate::event::Change;
 use crate::frontier::Placing;
 use crate::head::Head;
-use crate::position::Position;
+use crate::position::{EntryId, Position};
 use crate::status::Status;
 
 /// Of an earlier round, how many near misses whose decompressors never ran are measured again.

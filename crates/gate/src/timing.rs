@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::EntryId;
+use crate::position::EntryId;
 
 /// The baseline's own time. Times are in millionths of it.
 pub const BASELINE_TIME: u64 = 1_000_000;

@@ -2,9 +2,9 @@
 
 use arh_contract::text::{commas, ratio};
 
-use crate::event::EntryId;
 use crate::frontier::Rival;
 use crate::measurement::Measurement;
+use crate::position::EntryId;
 use crate::timing::{Timing, time_ratio};
 
 pub struct Wording<'a> {
