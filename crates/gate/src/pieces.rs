@@ -60,12 +60,22 @@ fn cut_if_long(text: Vec<u8>) -> Vec<Vec<u8>> {
     let mut pieces = Vec::new();
     let mut start = 0;
     for (at, window) in text.array_windows::<WINDOW_BYTES>().enumerate() {
-        let hash = u64::from_le_bytes(*window).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        if hash < u64::MAX / TYPICAL_TABLE_PIECE_BYTES && at > start {
+        let hash = u64::from_le_bytes(*window).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        if hash < u64::MAX / TYPICAL_TABLE_PIECE_BYTES && at >= start + DISTINCT_BYTES {
             pieces.push(text[start..at].to_vec());
             start = at;
         }
     }
     pieces.push(text[start..].to_vec());
     pieces
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_run_of_one_byte_falls_into_no_tiny_pieces() {
+        for byte in 0..=u8::MAX {
+            assert!(super::pieces(&[byte; 1200]).count() <= 1200 / super::DISTINCT_BYTES, "{byte}");
+        }
+    }
 }

@@ -97,6 +97,10 @@ fn postgresql_gives_the_same_answers_as_sqlite() {
             service.get(&service.owner, path).is(200).text.splitn(2, "<section").last().unwrap().to_owned()
         };
         let reads = service.routes(4).into_iter().filter(|(method, ..)| method == "GET").map(|route| route.1);
+        let hash = service.get(&service.owner, "/api/decompressors").is(200).json()[0].take();
+        let reads = reads.map(|path| {
+            path.replace("decompressors/0", &format!("decompressors/{}", hash.as_str().unwrap()))
+        });
         let steady = reads.filter(|path| !["/api/events", "/metrics", "/rules"].contains(&path.as_str()));
         let mut answers: Vec<_> = steady.map(|path| (path.clone(), text(&path))).collect();
         let metrics = service.get(VISITOR, "/metrics").is(200).text;
