@@ -65,11 +65,13 @@ impl Evidence {
     fn verdict(self, floor_mb_s: f64, floors: Floors) -> Verdict {
         let is_near = self.best_mb_s >= NEAR_SHARE * floor_mb_s;
         let is_proven = floors == Floors::Proven;
+        let was_busy = self.busy_passes > 0;
+        let may_be_noise = is_near || is_proven || was_busy || self.passes == 1 || self.cpu_s < SHORT_PASS_S;
         if self.best_mb_s >= floor_mb_s || (is_near && is_proven) {
             Verdict::FastEnough
-        } else if self.passes <= MAX_RERUNS && (is_near || is_proven || self.cpu_s < SHORT_PASS_S) {
+        } else if self.passes <= MAX_RERUNS && may_be_noise {
             Verdict::RunAgain
-        } else if is_near && 2 * self.busy_passes > self.passes {
+        } else if is_near && was_busy {
             Verdict::HostBusy
         } else {
             Verdict::TooSlow
@@ -99,7 +101,6 @@ impl Pass<'_> {
                 Verdict::FastEnough => return timed,
                 // Items that run side by side slow one another.
                 Verdict::RunAgain => self.threads = 1,
-                Verdict::TooSlow if self.threads > 1 && self.dataset.items().len() > 1 => self.threads = 1,
                 verdict => {
                     timed.attempt.result = Err(self.failure(&verdict, evidence, floor));
                     return Timed { mb_s: Some(evidence.best_mb_s), ..timed };
@@ -185,9 +186,11 @@ mod tests {
     }
 
     #[test]
-    fn a_far_miss_is_run_again_only_if_it_is_short() {
-        assert_eq!(judge(&[49.0], 1.0, 9.0, Floors::Judged), (Verdict::TooSlow, 1));
-        assert_eq!(judge(&[49.0], 0.01, 9.0, Floors::Judged), (Verdict::TooSlow, 6));
+    fn one_slow_pass_proves_nothing() {
+        assert_eq!(judge(&[10.0, 100.0], 1.0, 0.0, Floors::Judged), (Verdict::FastEnough, 2));
+        assert_eq!(judge(&[49.0], 1.0, 0.0, Floors::Judged), (Verdict::TooSlow, 2));
+        assert_eq!(judge(&[49.0], 1.0, 9.0, Floors::Judged), (Verdict::TooSlow, 6));
+        assert_eq!(judge(&[49.0], 0.01, 0.0, Floors::Judged), (Verdict::TooSlow, 6));
     }
 
     #[test]
