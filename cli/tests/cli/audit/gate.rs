@@ -110,8 +110,10 @@ fn a_change_of_parameter_and_the_strongest_contender_pass_a_new_challenges_gate(
     let model = String::from_utf8(fixture.read("src/common/model.c")).unwrap();
     assert!(model.contains("LEARNING_RATE 0.005"));
     ballast(80_000).write("src/common/model.c", model.replace("LEARNING_RATE 0.005", "LEARNING_RATE 0.02"));
-    for sources in [fixture.path("src"), repository().join("contenders/summit")] {
-        let ran = fixture.arh(&["submit", "--src", sources.to_str().unwrap(), "--json"]);
+    // A copy, because submitting a folder records its parent in it.
+    fixture.shell(&format!("cp -R '{}' summit", repository().join("contenders/summit").display())).exits(0);
+    for sources in ["src", "summit"] {
+        let ran = fixture.arh(&["submit", "--src", sources, "--json"]);
         assert_eq!(has(ran, "accepted", &[]).json()["audit"]["depth"], "gate");
     }
 }
